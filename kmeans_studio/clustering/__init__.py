@@ -1,0 +1,1 @@
+"""Weighted k-means on plain arrays. Knows nothing of colour."""

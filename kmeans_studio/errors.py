@@ -1,0 +1,17 @@
+"""Errors whose message is one sentence, fit to show a user."""
+
+
+class StudioError(Exception):
+    """Anything that went wrong for a reason the user can understand."""
+
+
+class SettingsError(StudioError, ValueError):
+    """An option, or data passed from Python, that cannot be used."""
+
+
+class FileError(StudioError):
+    """A file that cannot be read or written. The message names the file and the cause."""
+
+
+class GoalError(StudioError):
+    """A size or quality goal that no palette meets."""

@@ -1,0 +1,1 @@
+"""Colour spaces, histograms, remapping, dithering and quality measures."""

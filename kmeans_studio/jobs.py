@@ -1,0 +1,24 @@
+"""Long work is a generator: whoever drives it gets progress, and cancels by closing it."""
+
+from collections.abc import Generator
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    stage: str
+    fraction: float | None = None  # of this stage; None when unknown
+    detail: Any = None  # something to draw while waiting, such as the latest iteration
+
+
+Job = Generator[Progress, None, T]
+
+
+def finish(job: Job[T]) -> T:
+    """Run a job to its end and return its value."""
+    try:
+        while True:
+            next(job)
+    except StopIteration as stop:
+        return stop.value

@@ -1,0 +1,42 @@
+"""Colours and named palettes as plain values."""
+
+import re
+from dataclasses import dataclass
+
+from kmeans_studio.errors import SettingsError
+
+Colour = tuple[int, int, int, int]  # sRGB with straight alpha, 0 to 255
+CLEAR: Colour = (0, 0, 0, 0)
+
+
+@dataclass(frozen=True)
+class Palette:
+    """Colours in order. `names` is empty, or has one name (which may be "") for each colour."""
+
+    colours: tuple[Colour, ...]
+    names: tuple[str, ...] = ()
+    title: str = ""
+
+    def __len__(self) -> int:
+        return len(self.colours)
+
+    def name(self, index: int) -> str:
+        return self.names[index] if self.names else ""
+
+
+def parse_colour(text: str) -> Colour:
+    """Read `#rgb`, `#rgba`, `#rrggbb` or `#rrggbbaa` (the `#` is optional), or `clear`."""
+    digits = text.strip().removeprefix("#").lower()
+    if digits in ("clear", "transparent"):
+        return CLEAR
+    if not re.fullmatch(r"[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8}", digits):
+        raise SettingsError(f"{text!r} is not a colour: write it as #rrggbb or #rrggbbaa.")
+    if len(digits) <= 4:
+        digits = "".join(digit * 2 for digit in digits)
+    red, green, blue, alpha = bytes.fromhex(digits.ljust(8, "f"))
+    return red, green, blue, alpha
+
+
+def to_hex(colour: Colour) -> str:
+    """`#rrggbb`, or `#rrggbbaa` when the colour is not opaque."""
+    return "#" + bytes(tuple(colour[:3] if colour[3] == 255 else colour)).hex()

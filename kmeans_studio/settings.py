@@ -1,0 +1,147 @@
+"""Frozen settings for an image and for a fit, with their defaults and limits stated once."""
+
+import re
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from kmeans_studio.errors import SettingsError
+from kmeans_studio.palette import Colour, Palette
+
+MAX_COLOURS = 256
+MAX_PALETTE_ENTRIES = 65_535
+MAX_PIXELS = 500_000_000  # over all frames
+MAX_FRAMES = 10_000
+MAX_ROWS = 50_000_000  # held in memory; streaming has no limit
+MAX_COLUMNS = 16_384
+
+SPACES = ("oklab", "srgb")
+DITHERS = ("auto", "none", "floyd-steinberg", "atkinson", "bayer")
+EFFORTS = ("fast", "balanced", "best")
+METHODS = ("auto", "lloyd", "minibatch")
+PALETTE_MODES = ("exact", "locked", "best")
+ORDERS = ("auto", "share", "lightness", "hue")
+IMAGE_FORMATS = ("png", "gif", "webp", "bmp", "tiff")
+STARTS = ("k-means++", "random", "positions", "split")
+ALGORITHMS = ("auto", "lloyd", "elkan")
+
+
+def check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def check_number(name: str, value: Any, low: float, high: float | None = None, whole: bool = True) -> None:
+    number: Any = value
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (is_number and low <= number and (high is None or number <= high)):
+        limits = f"of at least {low}" if high is None else f"from {low} to {high}"
+        raise SettingsError(f"{name} must be a {'whole ' * whole}number {limits}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that decides an image's result, besides its pixels."""
+
+    k: int | Literal["auto"] = MAX_COLOURS  # with a goal, the most colours to try
+    space: str = "oklab"
+    dither: str = "auto"
+    strength: float = 1.0
+    effort: str = "balanced"
+    method: str = "auto"
+    seed: int = 0
+    max_size: int | None = None  # bytes, in `format`
+    quality: float | None = None
+    lock: tuple[Colour, ...] = ()
+    palette: Palette | None = None
+    palette_mode: str = "exact"
+    # Edits name entries by colour, so one that names a colour outside the palette waits unused.
+    delete: tuple[Colour, ...] = ()
+    recolour: tuple[tuple[Colour, Colour], ...] = ()  # (old, new); onto another entry it is a merge
+    order: str | tuple[Colour, ...] = "auto"  # a rule, or the colours that come first
+    min_region: int = 0
+    format: str = "png"
+
+    def __post_init__(self) -> None:
+        if self.k != "auto":
+            check_number("k", self.k, 1, MAX_COLOURS)
+        check_choice("space", self.space, SPACES)
+        check_choice("dither", self.dither, DITHERS)
+        check_number("strength", self.strength, 0, 1, whole=False)
+        check_choice("effort", self.effort, EFFORTS)
+        check_choice("method", self.method, METHODS)
+        check_number("seed", self.seed, 0)
+        check_choice("palette_mode", self.palette_mode, PALETTE_MODES)
+        check_number("min_region", self.min_region, 0)
+        check_choice("format", self.format, IMAGE_FORMATS)
+        if self.max_size is not None:
+            check_number("max_size", self.max_size, 1)
+        if self.quality is not None:
+            check_number("quality", self.quality, 0, 100, whole=False)
+        if isinstance(self.order, str):
+            check_choice("order", self.order, ORDERS)
+
+    @property
+    def has_goal(self) -> bool:
+        return self.max_size is not None or self.quality is not None
+
+    @property
+    def exact_palette(self) -> bool:
+        """True when the palette is given whole, so nothing is fitted and K plays no part."""
+        return self.palette is not None and self.palette_mode == "exact"
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    """Everything that decides a k-means fit, besides its samples."""
+
+    k: int = 8
+    init: str | tuple[tuple[float, ...], ...] = "k-means++"  # one of STARTS, or the centres
+    n_init: int = 1
+    method: str = "auto"
+    algorithm: str = "auto"
+    swaps: bool | None = None  # None: swap unless the centres are given
+    max_iter: int = 300
+    tol: float = 1e-4
+    seed: int = 0
+    batch_size: int = 1024
+    max_no_improvement: int | None = 10
+    reassignment_ratio: float = 0.01
+    init_size: int | None = None
+
+    def __post_init__(self) -> None:
+        check_number("The number of clusters", self.k, 1)
+        if isinstance(self.init, str):
+            check_choice("init", self.init, STARTS)
+        elif len(self.init) != self.k:
+            raise SettingsError(f"{len(self.init)} starting centres were given for {self.k} clusters.")
+        check_number("n_init", self.n_init, 1)
+        check_choice("method", self.method, METHODS)
+        check_choice("algorithm", self.algorithm, ALGORITHMS)
+        check_number("max_iter", self.max_iter, 1)
+        check_number("tol", self.tol, 0, whole=False)
+        check_number("seed", self.seed, 0)
+        check_number("batch_size", self.batch_size, 1)
+        check_number("reassignment_ratio", self.reassignment_ratio, 0, whole=False)
+        if self.max_no_improvement is not None:
+            check_number("max_no_improvement", self.max_no_improvement, 0)
+        if self.init_size is not None:
+            check_number("init_size", self.init_size, 1)
+
+
+_SIZE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+
+
+def parse_size(text: str) -> int:
+    """Read a size such as `100kB`, `1.5 MB` or `64KiB`. A kB is 1,000 bytes."""
+    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([kmg]i?|)(?:b|bytes?)?\s*", text.lower())
+    if not match:
+        raise SettingsError(f"{text!r} is not a size: write it as 100kB, 1.5MB or a number of bytes.")
+    return round(float(match[1]) * _SIZE_UNITS[match[2]])
+
+
+def format_size(size: int) -> str:
+    if size < 1000:
+        return f"{size} B"
+    value, unit = (size / 1e3, "kB") if size < 999_500 else (size / 1e6, "MB")
+    return f"{value:.{1 if value < 99.95 else 0}f} {unit}"
