@@ -22,3 +22,15 @@ def finish(job: Job[T]) -> T:
             next(job)
     except StopIteration as stop:
         return stop.value
+
+
+def quietly(stage: str, job: Job[T], fraction: float | None = None) -> Job[T]:
+    """Run a job as one step of a larger one: it can still be cancelled, but its own progress is hidden."""
+    try:
+        while True:
+            next(job)
+            yield Progress(stage, fraction)
+    except StopIteration as stop:
+        return stop.value
+    finally:
+        job.close()

@@ -108,6 +108,9 @@ class FitSettings:
     max_no_improvement: int | None = 10
     reassignment_ratio: float = 0.01
     init_size: int | None = None
+    max_swaps: int = 200
+    min_gain: float = 0.0  # stop when an iteration lowers the inertia by less than this share
+    relaxation: float = 1.0  # how far centres go towards their means; below 2 the inertia still falls
 
     def __post_init__(self) -> None:
         check_number("The number of clusters", self.k, 1)
@@ -127,6 +130,10 @@ class FitSettings:
             check_number("max_no_improvement", self.max_no_improvement, 0)
         if self.init_size is not None:
             check_number("init_size", self.init_size, 1)
+
+    @property
+    def swapping(self) -> bool:
+        return isinstance(self.init, str) if self.swaps is None else self.swaps
 
 
 _SIZE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}

@@ -1,0 +1,84 @@
+"""Minibatch k-means (Sculley, 2010): each centre is the running mean of the samples that it has won."""
+
+import numpy as np
+
+from kmeans_studio.clustering.lloyd import EXHAUSTED, LEVELLED, SETTLED, Iteration
+from kmeans_studio.clustering.nearest import nearest, squared_errors, tally
+from kmeans_studio.clustering.samples import Samples
+from kmeans_studio.clustering.tiles import frame_around
+from kmeans_studio.jobs import Job, Progress
+from kmeans_studio.settings import FitSettings
+
+
+class MiniBatch:
+    """The state that carries from one batch to the next."""
+
+    def __init__(self, centers: np.ndarray, settings: FitSettings, fixed: int = 0) -> None:
+        self.centers, self.settings, self.fixed = np.array(centers, float, order="C"), settings, fixed
+        self.weights = np.zeros(len(centers))
+        self.steps = 0
+        self._frame = frame_around(self.centers, self.centers.min(0), self.centers.max(0))
+        self._since_reassignment = 0
+
+    def step(self, points: np.ndarray, weights: np.ndarray) -> float:
+        """Learn from one batch, and return its mean squared error before doing so."""
+        labels = nearest(points, self.centers, self.settings.seed, self._frame)
+        totals = tally(points, weights, labels, self.centers)
+        self.weights += totals.weight
+        moves = totals.pull / np.maximum(self.weights, 1e-300)[:, None]
+        moves[: self.fixed] = 0
+        self.centers = self.centers + moves
+        self.steps += 1
+        self._since_reassignment += len(points)
+        mean_error = float(totals.error.sum() / max(totals.weight.sum(), 1e-300))
+        if self._since_reassignment >= 10 * len(self.centers):
+            self._since_reassignment = 0
+            self._reassign(points, weights, labels, mean_error)
+        return mean_error
+
+    def _reassign(
+        self, points: np.ndarray, weights: np.ndarray, labels: np.ndarray, mean_error: float
+    ) -> None:
+        """Move starved centres to badly served samples, but not those that hold a small, distant cluster."""
+        starved = np.flatnonzero(self.weights < self.settings.reassignment_ratio * self.weights.max())
+        typical_error = mean_error * self.weights.mean()
+        errors = None
+        for center in starved[starved >= self.fixed][: len(points) // 2]:
+            gaps = np.delete(((self.centers - self.centers[center]) ** 2).sum(1), center)
+            # One sample's worth is added, since a rare cluster may not have been drawn yet.
+            if (self.weights[center] + weights.mean()) * gaps.min() < 0.1 * typical_error or (
+                self.weights[center] == 0 and self.weights.mean() > 100 * weights.mean()
+            ):
+                errors = squared_errors(points, labels, self.centers) * weights if errors is None else errors
+                row = errors.argmax()
+                self.centers[center], self.weights[center], errors[row] = points[row], weights[row], 0
+
+
+def run_batches(
+    samples: Samples, state: MiniBatch, rng: np.random.Generator
+) -> Job[tuple[list[Iteration], str]]:
+    """Draw batches until the smoothed inertia stops falling. Returns the history and why it stopped."""
+    settings = state.settings
+    size, whole = min(settings.batch_size, samples.count), float(samples.weights.sum())
+    tolerance = settings.tol * float(samples.variances.mean()) if settings.tol else 0.0
+    uneven = samples.weights.min() != samples.weights.max()
+    cumulative, ones = samples.weights.cumsum() if uneven else None, np.ones(size)
+    smoothing = min(1.0, max(2 * size / (samples.count + 1), 0.05))
+    history: list[Iteration] = []
+    smoothed, best, stale = None, np.inf, 0
+    for _ in range(max(1, settings.max_iter * samples.count // size)):
+        if cumulative is None:
+            rows = rng.integers(samples.count, size=size)
+        else:
+            rows = cumulative.searchsorted(np.sort(rng.random(size)) * cumulative[-1], "right")
+        before = state.centers
+        inertia = state.step(samples.points.take(rows, axis=0), ones) * whole
+        history.append(Iteration(before, inertia, "minibatch"))
+        yield Progress("Clustering", None, history[-1])
+        smoothed = inertia if smoothed is None else smoothed + smoothing * (inertia - smoothed)
+        best, stale = (smoothed, 0) if smoothed < best else (best, stale + 1)
+        if tolerance and ((state.centers - before) ** 2).sum() <= tolerance:
+            return history, SETTLED
+        if settings.max_no_improvement is not None and stale >= max(1, settings.max_no_improvement):
+            return history, LEVELLED
+    return history, EXHAUSTED

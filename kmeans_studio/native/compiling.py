@@ -1,0 +1,38 @@
+"""Decorators for the hot loops.
+
+Kernels are serial, release the GIL and allocate nothing: threads come from `threads.spread`, and
+buffers from the caller or `simd.scratch`. Without allocation there is no reference counting in a loop.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+from kmeans_studio.native.cache import cache_folder
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, on first use, and keep it on disk."""
+    # The setting is read when the function is wrapped; other users of Numba get theirs back.
+    theirs = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+    numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
+    try:
+        return numba.jit(cache=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+    finally:
+        numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call."""
+    return numba.jit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+
+
+def frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view. Inputs go in this way so that a kernel compiles once, not once for each flag."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

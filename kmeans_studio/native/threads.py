@@ -1,0 +1,68 @@
+"""One thread pool for all kernels. Work is cut into chunks by its size alone, never by the number of
+threads, so results are the same on any machine's core count."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from kmeans_studio.jobs import Job, Progress
+
+T = TypeVar("T")
+THREADS_VARIABLE = "KMEANS_STUDIO_THREADS"
+_CHUNK_COST = 150_000  # nanoseconds; waking a thread for less gains nothing
+
+
+def thread_count() -> int:
+    asked = os.environ.get(THREADS_VARIABLE, "")
+    if asked.isdecimal() and int(asked) > 0:
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    # Keyed by process, because a forked child inherits the pool but not its threads.
+    return ThreadPoolExecutor(max(1, thread_count() - 1), thread_name_prefix="kmeans-kernel")
+
+
+def chunks(count: int, item_cost: float, most: int = 32) -> list[tuple[int, int]]:
+    """Cut `count` items of about `item_cost` nanoseconds into even (start, stop) ranges."""
+    pieces = max(1, min(most, count, int(count * item_cost / _CHUNK_COST)))
+    pieces = 1 << (pieces.bit_length() - 1)
+    return [(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
+
+
+def spread(work: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
+    """Call `work(*task)` for each task, on all cores, and return the results in order."""
+    if len(tasks) == 1:
+        return [work(*tasks[0])]
+    results: list[Any] = [None] * len(tasks)
+    waiting = iter(list(enumerate(tasks)))
+
+    def drain() -> None:
+        for number, task in waiting:
+            results[number] = work(*task)
+
+    helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(thread_count(), len(tasks)) - 1)]
+    try:
+        # The caller works too, so a busy pool slows a call but never blocks it.
+        drain()
+    finally:
+        for _ in waiting:
+            pass
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return results
+
+
+def spread_job(stage: str, work: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> Job[list[T]]:
+    """`spread` in rounds, with progress and a chance to cancel between them."""
+    results: list[T] = []
+    step = 4 * thread_count()
+    for start in range(0, len(tasks), step):
+        yield Progress(stage, start / len(tasks))
+        results += spread(work, tasks[start : start + step])
+    return results
