@@ -15,3 +15,11 @@ class FileError(StudioError):
 
 class GoalError(StudioError):
     """A size or quality goal that no palette meets."""
+
+
+class FrameChoiceError(FileError):
+    """A file whose frame or page the user must choose, from 1 to `count`."""
+
+    def __init__(self, message: str, count: int = 0) -> None:
+        super().__init__(message)
+        self.count = count
