@@ -1,10 +1,10 @@
 """Writes that leave the target either old or new, and whole."""
 
-import secrets
-import shutil
+import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from os import PathLike, fsync
+from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,23 +14,51 @@ from kmeans_studio.errors import FileError
 @contextmanager
 def atomic_open(path: str | PathLike[str]) -> Iterator[BinaryIO]:
     """Write to a neighbour of `path` that takes its place, and its permissions, on success."""
-    target = Path(path).resolve()
-    partial = target.with_name(f".{secrets.token_hex(6)}.part")
     try:
-        with partial.open("xb") as file:
+        old = _status(path)
+        # A pipe or a device is written to, never replaced. A folder fails here, before any work.
+        direct = old is not None and not stat.S_ISREG(old.st_mode)
+        with Path(path).open("wb") if direct else _replacing(Path(path).resolve(), old) as file:
             yield file
-            file.flush()
-            fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, partial)
-        partial.replace(target)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {(error.strerror or str(error)).lower()}.") from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def write_bytes(path: str | PathLike[str], data: bytes) -> None:
     with atomic_open(path) as file:
         file.write(data)
+
+
+def _status(path: str | PathLike[str]) -> os.stat_result | None:
+    try:
+        return Path(path).stat()
+    except FileNotFoundError:
+        return None
+    except ValueError as error:
+        raise OSError("that is not a valid file name") from error
+
+
+@contextmanager
+def _replacing(target: Path, old: os.stat_result | None) -> Iterator[BinaryIO]:
+    partial = target.with_name(f".{os.urandom(6).hex()}.part")
+    try:
+        with partial.open("xb") as file:
+            if old is not None:  # before any data, so that a private file is never open to others
+                _inherit(partial, old)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def _inherit(path: Path, old: os.stat_result) -> None:
+    """Take over group, owner and mode, as far as this user and this file system allow."""
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(path, -1, old.st_gid)
+            os.chown(path, old.st_uid, -1)
+    with suppress(OSError):
+        path.chmod(stat.S_IMODE(old.st_mode))

@@ -58,7 +58,7 @@ def _apply_profile(raster: Raster, pixels: np.ndarray, profile: bytes, name: str
 
 @lru_cache(maxsize=8)  # a batch mostly has one profile, and building its transform takes milliseconds
 def _transform(profile: bytes | None, mode: str) -> Any:
-    """LittleCMS's perceptual transform to sRGB from a profile, or else from Lab. None if it cannot be built."""
+    """The perceptual transform to sRGB from a profile, or else from Lab. None if it cannot be built."""
     from PIL import ImageCms
 
     # The default shortcut for 8-bit grey is off by several levels in the shadows.

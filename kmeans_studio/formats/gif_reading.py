@@ -43,8 +43,13 @@ def read_gif(file: BinaryIO, request: Request) -> Raster:
             control = b""
     left, top, first_width, first_height = frames[0].place
     size = max(width, left + first_width), max(height, top + first_height)  # as in browsers
-    layers = (_layer(frame, table, request) for frame in frames if all(frame.place[2:]))
-    raster = request.collect(composite(layers, size), sum(all(frame.place[2:]) for frame in frames), size)
+    frames = [frame for frame in frames if all(frame.place[2:])]
+    if len(frames) == 1 and frames[0].place == (0, 0, *size):  # needs no canvas
+        request.choose(1)
+        raster = Raster(_layer(frames[0], table, request).pixels[None])
+    else:
+        layers = (_layer(frame, table, request) for frame in frames)
+        raster = request.collect(composite(layers, size), len(frames), size)
 
     raster.plays = 1
     for block in blocks:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from io import BytesIO
+from io import BytesIO, IOBase
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -93,11 +93,7 @@ def to_picture(image: Image.Image | np.ndarray) -> Picture:
         raise SettingsError("The image has no pixels.")
     request = Request(Path(os.fsdecode(getattr(image, "filename", ""))).name or "image")
     with _damage_reported(request, "it is damaged, cut short or closed"):
-        if data := _better_read_by_us(image):
-            return replace(
-                read_image(data, name=request.name), file_size=None, file_format=None, original=None
-            )
-        return _develop(pillow_reading.read_pillow(image, request), request)
+        return _develop(_reread(image, request) or pillow_reading.read_pillow(image, request), request)
 
 
 def _array_pixels(array: np.ndarray) -> np.ndarray:
@@ -112,18 +108,24 @@ def _array_pixels(array: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(array) if array.shape[2:] == (4,) else with_alpha(np.asarray(array))
 
 
-def _better_read_by_us(image: Any) -> bytes | None:
-    """The file behind a PNG or GIF that is not yet decoded, if Pillow might get its pixels wrong."""
-    if image.format not in ("PNG", "GIF") or not image.tile or image.fp is None:
+def _reread(image: Any, request: Request) -> Raster | None:
+    """Read the file behind a PNG or GIF where Pillow may get it wrong: an animation, or an unusual depth.
+
+    This also spares the image a rewind, after which Pillow can lose its palette.
+    """
+    file = getattr(image, "_fp", None)
+    if image.format not in ("PNG", "GIF") or not isinstance(file, IOBase) or file.closed:
         return None
-    odd_depth = image.format == "PNG" and image.mode != "P" and ";" in image.tile[0].args
-    if not (odd_depth or pillow_reading.is_animation(image)):
-        return None
-    position = image.fp.tell()
-    image.fp.seek(0)
-    data = image.fp.read()
-    image.fp.seek(position)
-    return data
+    if image.format == "PNG" and not image.is_animated:
+        untouched = bool(image.tile)
+        if not (untouched and image.mode != "P" and ";" in image.tile[0].args):
+            return None
+    position = file.tell()
+    file.seek(0)
+    data = file.read()
+    file.seek(position)
+    raster = _decode(BytesIO(data), image.format.lower(), request)
+    return raster if image.format == "PNG" or len(raster.frames) > 1 else None
 
 
 @contextmanager
@@ -174,7 +176,7 @@ def _decode(file: BinaryIO, kind: str, request: Request) -> Raster:
 
 
 def _develop(raster: Raster, request: Request, file_size: int | None = None) -> Picture:
-    """Apply what the file says about its samples. With a `file_size`, the file may be held as the original."""
+    """Apply what the file says about its samples. With a `file_size`, the original may be held."""
     converted = convert_to_srgb(raster, request.name)
     raster.low_bytes = None
     as_stored = not converted and raster.orientation == 1 and not raster.notices

@@ -75,7 +75,7 @@ def encode(
     durations: Sequence[float] = (),
     plays: int = 0,
 ) -> bytes:
-    """The file that shows `held_palette(palette, format)[0][indices]`, for (frames, height, width) indices."""
+    """The file that shows (frames, height, width) indices in the colours of `held_palette`."""
     check_choice("effort", effort, EFFORTS)
     check_number("plays", plays, 0)
     _check_arrays(indices, palette)

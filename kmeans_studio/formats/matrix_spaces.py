@@ -50,7 +50,7 @@ class MatrixSpace:
         return self.curves == (_srgb_curve,) * 3 and np.allclose(self.matrix, np.eye(3))
 
     def convert(self, pixels: np.ndarray, low_bytes: np.ndarray | None = None) -> None:
-        """Turn height × width RGBA to sRGB in place."""
+        """Turn (height, width, 4) pixels to sRGB in place."""
         levels = np.linspace(0, 1, 256 if low_bytes is None else 65_536)
         tables = [(curve(levels) * 0xFFFF).astype(np.float32) for curve in self.curves]
         for rows in strips(*pixels.shape[:2]):
@@ -111,7 +111,7 @@ def _profile_curve(tag: bytes) -> Curve:
         return lambda values: values ** (points[0] / 256 if len(points) else 1)
     kind = int.from_bytes(tag[8:10])
     given = _fixed_point(tag, 12, (1, 3, 4, 5, 7)[kind])
-    gamma, a, b, c, d, e, f = (*given, *(1, 1, 0, 0, 0, 0, 0)[len(given) :])
+    gamma, a, b, c, d, e, f = given + [1.0, 1, 0, 0, 0, 0, 0][len(given) :]
     if kind in (1, 2):  # flat at c below the foot of the power curve
         c, d, e, f = 0, -b / a, c, c
     if gamma <= 0:

@@ -15,6 +15,8 @@ _READ_BYTES = 1 << 20  # each call to the codec must win the GIL back, so they a
 
 def decode(image: ImageFile.ImageFile, name: str, stored_size: tuple[int, int] | None = None) -> Raster:
     """Load an image that we opened. RGB and RGBA are decoded straight into the array."""
+    if not image.tile:  # Pillow would take the storage that we lend it for decoded pixels
+        raise ValueError("no image data")
     width, height = stored_size or image.size
     image.decodermaxblock = _READ_BYTES
     if image.mode not in ("RGB", "RGBA"):

@@ -165,7 +165,7 @@ def _note_heif_colour(raster: Raster, info: dict[Any, Any]) -> None:
 
 def read_pillow(image: Image.Image, request: Request) -> Raster:
     """All frames of an animation, or else the current frame. The image is left on that frame."""
-    if is_animation(image):
+    if _is_animation(image):
         current = image.tell()
         try:
             raster = _animation(image, request)
@@ -182,8 +182,11 @@ def read_pillow(image: Image.Image, request: Request) -> Raster:
     return raster
 
 
-def is_animation(image: Image.Image) -> bool:
-    return image.format in ("GIF", "PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False)
+def _is_animation(image: Image.Image) -> bool:
+    try:
+        return image.format in ("GIF", "PNG", "WEBP", "AVIF") and getattr(image, "is_animated", False)
+    except ValueError:  # a GIF whose file is closed has only the frame that was loaded
+        return False
 
 
 def _animation(image: Any, request: Request) -> Raster:

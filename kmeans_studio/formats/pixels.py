@@ -40,7 +40,7 @@ def colour_table(rgb: bytes | memoryview) -> np.ndarray:
 
 
 def with_alpha(samples: np.ndarray) -> np.ndarray:
-    """Opaque RGBA from height × width grey or height × width × 3 RGB."""
+    """Opaque RGBA from (height, width) grey or (height, width, 3) RGB."""
     pixels = np.empty((*samples.shape[:2], 4), np.uint8)
     if samples.ndim == 2:
         for rows in strips(*samples.shape):

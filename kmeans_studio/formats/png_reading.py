@@ -111,7 +111,10 @@ def _chunks(data: bytes) -> Iterator[Chunk]:
 
 
 def _stripped(data: bytes, chunks: list[Chunk]) -> bytes:
-    kept = [SIGNATURE, *(chunk.whole for chunk in chunks if chunk.kind in _PUBLIC_CHUNKS)]
+    kept: list[bytes | memoryview] = [
+        SIGNATURE,
+        *(chunk.whole for chunk in chunks if chunk.kind in _PUBLIC_CHUNKS),
+    ]
     return data if sum(map(len, kept)) == len(data) else b"".join(kept)
 
 
