@@ -15,7 +15,7 @@ _HOMES = {
     "Palette": "palette",
     "KMeans": "clustering.estimators",
     "MiniBatchKMeans": "clustering.estimators",
-    "choose_k": "clustering.choosing",
+    "choose_k": "clustering.estimators",
     "cluster_table": "pipeline.points",
     "StudioError": "errors",
     "SettingsError": "errors",

@@ -1,7 +1,7 @@
 """Colours and named palettes as plain values."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kmeans_studio.errors import SettingsError
 
@@ -16,6 +16,7 @@ class Palette:
     colours: tuple[Colour, ...]
     names: tuple[str, ...] = ()
     title: str = ""
+    origin: str = field(default="", compare=False)  # the file or built-in name that it was read from
 
     def __len__(self) -> int:
         return len(self.colours)

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 from kmeans_studio.errors import SettingsError
-from kmeans_studio.palette import Colour, Palette
+from kmeans_studio.palette import CLEAR, Colour, Palette
 
 MAX_COLOURS = 256
 MAX_PALETTE_ENTRIES = 65_535
@@ -80,6 +80,27 @@ class Settings:
             check_number("quality", self.quality, 0, 100, whole=False)
         if isinstance(self.order, str):
             check_choice("order", self.order, ORDERS)
+        if self.palette is not None and not self.palette.colours:
+            raise SettingsError("The palette has no colours.")
+        if len(self.locked) > MAX_COLOURS or len(self.given) > MAX_COLOURS:
+            raise SettingsError(
+                f"An image holds at most {MAX_COLOURS} colours, not {max(len(self.locked), len(self.given)):,}: "
+                "give k to choose the best of a larger palette."
+            )
+
+    @property
+    def locked(self) -> tuple[Colour, ...]:
+        """The distinct colours that must come out exactly, besides those of an exact palette."""
+        listed = self.palette.colours if self.palette and self.palette_mode == "locked" else ()
+        return tuple(dict.fromkeys(colour if colour[3] else CLEAR for colour in listed + self.lock))
+
+    @property
+    def given(self) -> tuple[Colour, ...]:
+        """An exact palette in its order, then any locked colours that it lacks."""
+        if self.palette is None or not self.exact_palette:
+            return ()
+        have = {colour if colour[3] else CLEAR for colour in self.palette.colours}
+        return self.palette.colours + tuple(colour for colour in self.locked if colour not in have)
 
     @property
     def has_goal(self) -> bool:

@@ -12,8 +12,10 @@ import numpy as np
 from kmeans_studio.native.compiling import inline, kernel
 from kmeans_studio.native.simd import (
     bits,
-    first_bit,
+    compress,
+    count_bits,
     full,
+    lane_numbers,
     load,
     lowest,
     maximum,
@@ -70,10 +72,10 @@ def fill_tile(points: Any, rows: Any, origin: Any, scale: float, tile: Any) -> N
 
 @inline
 def prune(low: Any, high: Any, table: Any, count: int, slack: float, gaps: Any, candidates: Any) -> int:
-    """List the centres that can be nearest to some point of a box, and return how many there are."""
+    """List those of the first `count` centres that can be nearest somewhere in a box; return how many."""
     dimensions, padded = table.shape
     reach = full(LANES, np.inf, np.float32)
-    for first in range(0, padded, LANES):
+    for first in range(0, count, LANES):
         near = far = full(LANES, 0, np.float32)
         for axis in range(dimensions):
             coordinate = load(table, axis * padded + first, LANES)
@@ -82,15 +84,13 @@ def prune(low: Any, high: Any, table: Any, count: int, slack: float, gaps: Any, 
             near += gap * gap
             far += span * span
         store(gaps, first, near)
-        reach = minimum(far, reach)
+        reach = where(lane_numbers(LANES) < count - first, minimum(far, reach), reach)
     limit = np.sqrt(lowest(reach)) * (1 + (dimensions + 4) * ROUNDING) + slack
     found = 0
-    for first in range(0, padded, LANES):
-        close = bits(load(gaps, first, LANES) <= limit * limit) & ((1 << min(LANES, count - first)) - 1)
-        while close:
-            candidates[found] = first + first_bit(close)
-            close &= close - 1
-            found += 1
+    for first in range(0, count, LANES):
+        close = load(gaps, first, LANES) <= limit * limit
+        store(candidates, found, compress(close, lane_numbers(LANES) + first))
+        found += count_bits(bits(close) & first_lanes(count - first))
     return found
 
 

@@ -29,6 +29,15 @@ def write_bytes(path: str | PathLike[str], data: bytes) -> None:
         file.write(data)
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(
+            f"Cannot make the folder {path}: {(error.strerror or str(error)).lower()}."
+        ) from error
+
+
 def _status(path: str | PathLike[str]) -> os.stat_result | None:
     try:
         return Path(path).stat()

@@ -15,8 +15,8 @@ def _fingerprint() -> str:
     # Numba notices an edit to a kernel's own file but not to a file that it calls into.
     package = Path(__file__).parents[1]
     checksum = 0
-    for folder in ("native", "clustering", "imaging"):
-        for path in sorted((package / folder).glob("*.py")):
+    for pattern in ("native/*.py", "clustering/*.py", "imaging/*.py", "formats/images/deflate*.py"):
+        for path in sorted(package.glob(pattern)):
             source = path.read_bytes()
             if b"@kernel" in source or b"@inline" in source or b"@intrinsic" in source:
                 checksum = zlib.crc32(source, checksum)

@@ -260,6 +260,22 @@ def first_bit(typing: Any, number: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, x: builder.cttz(x[0], cgutils.true_bit)
 
 
+@intrinsic
+def count_bits(typing: Any, number: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, x: builder.ctpop(x[0])
+
+
+@intrinsic
+def compress(typing: Any, mask: Any, vector: Any) -> Any:
+    """The lanes that the mask picks, moved to the front; the rest keep their values."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name = f"llvm.experimental.vector.compress.{_suffix(vector)}"
+        return _call(builder, name, values[1].type, values[1], values[0], values[1])
+
+    return vector(mask, vector), emit
+
+
 @intrinsic(prefer_literal=True)
 def scratch(typing: Any, size: Any, dtype: Any) -> Any:
     """An uninitialised array of constant size on the stack. It must not leave the function that made it."""

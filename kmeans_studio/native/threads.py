@@ -2,8 +2,10 @@
 threads, so results are the same on any machine's core count."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,6 +14,7 @@ from kmeans_studio.jobs import Job, Progress
 T = TypeVar("T")
 THREADS_VARIABLE = "KMEANS_STUDIO_THREADS"
 _CHUNK_COST = 150_000  # nanoseconds; waking a thread for less gains nothing
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
 def thread_count() -> int:
@@ -40,9 +43,12 @@ def spread(work: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
         return [work(*tasks[0])]
     results: list[Any] = [None] * len(tasks)
     waiting = iter(list(enumerate(tasks)))
+    abandoned = _abandoned.get()
 
     def drain() -> None:
         for number, task in waiting:
+            if abandoned and abandoned.is_set():
+                raise CancelledError
             results[number] = work(*task)
 
     helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(thread_count(), len(tasks)) - 1)]
@@ -66,3 +72,25 @@ def spread_job(stage: str, work: Callable[..., T], tasks: Sequence[tuple[Any, ..
         yield Progress(stage, start / len(tasks))
         results += spread(work, tasks[start : start + step])
     return results
+
+
+def in_background(stage: str, work: Callable[[], T]) -> Job[T]:
+    """Make a job of one long call, such as a codec's. Cancelling returns at once, and stops the call at
+    its next `spread`, so it must be one that leaves nothing behind."""
+    future: Future[T] = Future()
+    abandoned = threading.Event()
+
+    def run() -> None:
+        _abandoned.set(abandoned)
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="kmeans-call", daemon=True).start()
+    try:
+        while not wait([future], timeout=0.005).done:
+            yield Progress(stage)
+        return future.result()
+    finally:
+        abandoned.set()

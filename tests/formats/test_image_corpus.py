@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageCms
 
 from kmeans_studio.errors import FileError
-from kmeans_studio.formats.image_reading import is_image, read_image, read_thumbnail, to_picture
+from kmeans_studio.formats.images.reading import is_image, read_image, read_thumbnail, to_picture
 
 MAGICK = shutil.which("magick") or shutil.which("convert")
 needs_magick = pytest.mark.skipif(not MAGICK, reason="ImageMagick is absent")

@@ -11,9 +11,9 @@ import pytest
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from kmeans_studio.errors import FileError, FrameChoiceError, SettingsError
-from kmeans_studio.formats.image_reading import is_image, read_image, read_thumbnail, to_picture
-from kmeans_studio.formats.image_writing import encode
-from kmeans_studio.formats.png import SIGNATURE, chunk
+from kmeans_studio.formats.images.png import SIGNATURE, chunk
+from kmeans_studio.formats.images.reading import is_image, read_image, read_thumbnail, to_picture
+from kmeans_studio.formats.images.writing import encode
 from kmeans_studio.settings import MAX_FRAMES
 
 FORMATS = ["PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "TGA"]

@@ -9,8 +9,8 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageReader
 
 from kmeans_studio.errors import SettingsError
-from kmeans_studio.formats.image_reading import read_image
-from kmeans_studio.formats.image_writing import FORMATS, encode, format_for, held_palette
+from kmeans_studio.formats.images.reading import read_image
+from kmeans_studio.formats.images.writing import FORMATS, encode, format_for, held_palette
 from kmeans_studio.settings import EFFORTS, IMAGE_FORMATS
 
 MAGICK = shutil.which("magick") or shutil.which("convert")

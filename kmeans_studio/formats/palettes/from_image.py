@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from kmeans_studio.formats.file_kinds import ContentError
-from kmeans_studio.formats.image_reading import read_image
+from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.formats.palettes.entries import BLACK, build, without_padding
 from kmeans_studio.formats.palettes.web import JSON_FORMAT, read_json
 from kmeans_studio.palette import CLEAR, Colour, Palette

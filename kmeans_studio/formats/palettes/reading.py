@@ -116,8 +116,8 @@ def read_palette(source: str | PathLike[str]) -> Palette:
     path = Path(source)
     with reading(path.name or str(path)):
         if str(path) in BUILT_IN and not path.is_file():
-            return plain_text.read_gpl(BUILT_IN[str(path)].file.read_bytes())
+            return replace(plain_text.read_gpl(BUILT_IN[str(path)].file.read_bytes()), origin=str(path))
         if not path.suffix and not path.exists():
             raise ContentError(f"it is neither a file nor a built-in palette ({', '.join(BUILT_IN)})")
         palette = _read_file(path)
-    return replace(palette, title=palette.title or path.stem)
+    return replace(palette, title=palette.title or path.stem, origin=str(path.absolute()))

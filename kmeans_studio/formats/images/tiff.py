@@ -10,7 +10,7 @@ import deflate
 import numpy as np
 from PIL import TiffImagePlugin as tags
 
-from kmeans_studio.formats.indexed import Indexed, pack_rows
+from kmeans_studio.formats.images.indexed import Indexed, pack_rows
 
 _DEFLATE, _RGB, _INDEXED, _STRAIGHT_ALPHA, _INCH = 8, 2, 3, 2, 2
 _LEVELS = {"fast": 2, "balanced": 6, "best": 12}

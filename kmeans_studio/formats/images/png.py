@@ -7,8 +7,8 @@ from itertools import count
 
 import deflate
 
-from kmeans_studio.formats.indexed import Indexed, pack_rows
-from kmeans_studio.formats.png_rows import compress_rows
+from kmeans_studio.formats.images.indexed import Indexed, pack_rows
+from kmeans_studio.formats.images.png_rows import compress_rows
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 INDEXED = 3

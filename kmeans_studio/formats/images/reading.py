@@ -14,13 +14,13 @@ import numpy as np
 from PIL import Image
 
 from kmeans_studio.errors import FileError, SettingsError
-from kmeans_studio.formats import pillow_reading
-from kmeans_studio.formats.colour_management import convert_to_srgb
-from kmeans_studio.formats.gif_reading import read_gif
-from kmeans_studio.formats.image_kinds import HEAD_SIZE, IMAGE_SUFFIXES, LABELS, identify
-from kmeans_studio.formats.pixels import OPAQUE, shared_image, upright, with_alpha, words
-from kmeans_studio.formats.png_reading import read_png
-from kmeans_studio.formats.raster import Raster, Request
+from kmeans_studio.formats.images import pillow_reading
+from kmeans_studio.formats.images.colour_management import convert_to_srgb
+from kmeans_studio.formats.images.gif_reading import read_gif
+from kmeans_studio.formats.images.kinds import HEAD_SIZE, IMAGE_SUFFIXES, LABELS, identify
+from kmeans_studio.formats.images.pixels import OPAQUE, shared_image, upright, with_alpha, words
+from kmeans_studio.formats.images.png_reading import read_png
+from kmeans_studio.formats.images.raster import Raster, Request
 from kmeans_studio.picture import Picture
 from kmeans_studio.settings import MAX_COLOURS, MAX_PIXELS, check_number
 
@@ -169,7 +169,7 @@ def _damage_reported(request: Request, cause: str) -> Iterator[None]:
 
 def _decode(file: BinaryIO, kind: str, request: Request) -> Raster:
     if kind == "webp":
-        from kmeans_studio.formats.webp_reading import read_webp
+        from kmeans_studio.formats.images.webp_reading import read_webp
 
         return read_webp(file, request)
     return _READERS[kind](file, request)

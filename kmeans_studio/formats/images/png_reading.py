@@ -14,12 +14,12 @@ import deflate
 import numpy as np
 from PIL import Image
 
-from kmeans_studio.formats import exif
-from kmeans_studio.formats.compositing import Disposal, Layer, composite
-from kmeans_studio.formats.indexed import INCHES_PER_METRE
-from kmeans_studio.formats.pixels import colour_table, look_up, shared_image, strips, words
-from kmeans_studio.formats.png import INDEXED, SIGNATURE
-from kmeans_studio.formats.raster import Raster, Request
+from kmeans_studio.formats.images import exif
+from kmeans_studio.formats.images.compositing import Disposal, Layer, composite
+from kmeans_studio.formats.images.indexed import INCHES_PER_METRE
+from kmeans_studio.formats.images.pixels import colour_table, look_up, shared_image, strips, words
+from kmeans_studio.formats.images.png import INDEXED, SIGNATURE
+from kmeans_studio.formats.images.raster import Raster, Request
 
 GREY, RGB, GREY_ALPHA, RGBA = 0, 2, 4, 6
 # Pillow's mode and unpacker for each colour type and depth. Grey of up to 8 bits is read as indices.

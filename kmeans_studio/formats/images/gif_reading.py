@@ -6,9 +6,9 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from kmeans_studio.formats.compositing import Disposal, Layer, composite
-from kmeans_studio.formats.pixels import colour_table, look_up, shared_image
-from kmeans_studio.formats.raster import Raster, Request
+from kmeans_studio.formats.images.compositing import Disposal, Layer, composite
+from kmeans_studio.formats.images.pixels import colour_table, look_up, shared_image
+from kmeans_studio.formats.images.raster import Raster, Request
 
 _CONTROL = b"\x21\xf9\x04"
 _LOOPS = (b"\x21\xff\x0bNETSCAPE2.0\x03\x01", b"\x21\xff\x0bANIMEXTS1.0\x03\x01")

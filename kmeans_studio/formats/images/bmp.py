@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from kmeans_studio.formats.indexed import Indexed, pack_rows
+from kmeans_studio.formats.images.indexed import Indexed, pack_rows
 
 _FILE_HEADER, _INFO_HEADER = 14, 40
 

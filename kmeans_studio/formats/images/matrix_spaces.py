@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from kmeans_studio.formats.pixels import strips
+from kmeans_studio.formats.images.pixels import strips
 
 Curve = Callable[[np.ndarray], np.ndarray]  # encoded values to linear light, both from 0 to 1
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image, ImageFile
 
-from kmeans_studio.formats.colour_management import direct_conversion
-from kmeans_studio.formats.pixels import OPAQUE, shared_image, strips, with_alpha, words
-from kmeans_studio.formats.raster import Raster
+from kmeans_studio.formats.images.colour_management import direct_conversion
+from kmeans_studio.formats.images.pixels import OPAQUE, shared_image, strips, with_alpha, words
+from kmeans_studio.formats.images.raster import Raster
 
 _GREY_MODES = ("1", "L", "LA", "La", "I", "F")
 _READ_BYTES = 1 << 20  # each call to the codec must win the GIL back, so they are few

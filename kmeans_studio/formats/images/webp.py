@@ -7,7 +7,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from kmeans_studio.formats.indexed import Indexed
+from kmeans_studio.formats.images.indexed import Indexed
 
 ANIMATION_FLAG, XMP_FLAG, EXIF_FLAG, ALPHA_FLAG = 0x02, 0x04, 0x08, 0x10
 _REPLACE = b"\x02"  # a frame that is neither blended nor disposed of

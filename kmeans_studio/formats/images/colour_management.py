@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from kmeans_studio.formats.matrix_spaces import named_space, profile_space
-from kmeans_studio.formats.pixels import shared_image, strips
-from kmeans_studio.formats.raster import Raster
+from kmeans_studio.formats.images.matrix_spaces import named_space, profile_space
+from kmeans_studio.formats.images.pixels import shared_image, strips
+from kmeans_studio.formats.images.raster import Raster
 
 
 def convert_to_srgb(raster: Raster, name: str) -> bool:

@@ -6,9 +6,9 @@ from typing import BinaryIO
 import numpy as np
 from PIL import _webp
 
-from kmeans_studio.formats import exif
-from kmeans_studio.formats.raster import Raster, Request
-from kmeans_studio.formats.webp import EXIF_FLAG, XMP_FLAG, chunk, chunks
+from kmeans_studio.formats.images import exif
+from kmeans_studio.formats.images.raster import Raster, Request
+from kmeans_studio.formats.images.webp import EXIF_FLAG, XMP_FLAG, chunk, chunks
 
 _PUBLIC_CHUNKS = {b"VP8X", b"VP8 ", b"VP8L", b"ALPH", b"ANIM", b"ANMF", b"ICCP"}
 

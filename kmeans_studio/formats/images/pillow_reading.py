@@ -16,10 +16,10 @@ import numpy as np
 from PIL import Image, ImageFile
 
 from kmeans_studio.errors import FrameChoiceError
-from kmeans_studio.formats import exif
-from kmeans_studio.formats.pillow_pixels import decode, raster_of
-from kmeans_studio.formats.pixels import with_alpha
-from kmeans_studio.formats.raster import Raster, Request
+from kmeans_studio.formats.images import exif
+from kmeans_studio.formats.images.pillow_pixels import decode, raster_of
+from kmeans_studio.formats.images.pixels import with_alpha
+from kmeans_studio.formats.images.raster import Raster, Request
 
 _SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101
 _PLANAR, _WIDTH, _HEIGHT = 284, 256, 257

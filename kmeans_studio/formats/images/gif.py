@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image
 
-from kmeans_studio.formats.indexed import Box, Indexed, bounding_box
+from kmeans_studio.formats.images.indexed import Box, Indexed, bounding_box
 
 KEEP, CLEAR = 1, 2  # what becomes of a frame's rectangle after its time
 LOOP_EXTENSION = b"\x21\xff\x0bNETSCAPE2.0"

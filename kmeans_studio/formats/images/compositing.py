@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
-from kmeans_studio.formats.pixels import words
+from kmeans_studio.formats.images.pixels import words
 
 Disposal = Literal["keep", "clear", "restore"]
 

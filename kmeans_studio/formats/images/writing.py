@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from kmeans_studio.errors import SettingsError
-from kmeans_studio.formats.indexed import Indexed
+from kmeans_studio.formats.images.indexed import Indexed
 from kmeans_studio.settings import EFFORTS, IMAGE_FORMATS, MAX_COLOURS, check_choice, check_number
 
 DEFAULT_DURATION = 100.0  # milliseconds

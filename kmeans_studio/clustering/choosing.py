@@ -1,0 +1,101 @@
+"""Choosing K: inertia against K, its elbow, and the silhouette."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from kmeans_studio.clustering.fitting import fit
+from kmeans_studio.clustering.nearest import distances, tally
+from kmeans_studio.clustering.samples import Samples
+from kmeans_studio.jobs import Job, Progress, quietly
+from kmeans_studio.settings import FitSettings
+
+_USUAL_RANGE = 20
+_WIDE_RANGE = 128
+_SWEEP_SAMPLES = 8192
+_SILHOUETTE_SAMPLES = 600
+_SHARP = 2.0  # how many times faster the inertia must fall before a K than after it
+
+
+class Sweep(NamedTuple):
+    ks: tuple[int, ...]
+    inertias: tuple[float, ...]
+    silhouettes: tuple[float, ...]  # empty if not asked for; NaN at K = 1
+    elbow: int
+
+
+def sweep(
+    samples: Samples, settings: FitSettings, most: int | None = None, silhouette: bool = False
+) -> Job[Sweep]:
+    """Fit K = 1, 2, ... on a sample, each from the one before. Without `most`, go up to 20, and on to 128
+    if the points are many and a sharp elbow lies there."""
+    rng = np.random.default_rng(settings.seed)
+    subset = samples.subset(_SWEEP_SAMPLES, rng) if most is None or samples.dimensions > 4 else samples
+    scale = float(samples.weights.sum() / subset.weights.sum())
+    usual = most or max(min(subset.count, 3), min(_USUAL_RANGE, subset.count // 2))
+    limit = most or max(usual, min(_WIDE_RANGE, subset.count // 30))
+    rows = np.sort(rng.permutation(subset.count)[: _SILHOUETTE_SAMPLES * silhouette])
+    gaps = distances(subset.points[rows], subset.points[rows]) if silhouette else None
+    centers, inertias, silhouettes = subset.points[:1], list[float](), list[float]()
+    for k in range(1, limit + 1):
+        start = tuple(map(tuple, centers.tolist()))
+        step = replace(
+            settings,
+            k=k,
+            init=start,
+            method="lloyd",
+            swaps=True,
+            max_swaps=2,
+            min_gain=0.01 / k,
+            relaxation=1.8,
+        )
+        result = yield from quietly("Trying each K", fit(subset, step), (k - 1) / limit)
+        inertias.append(result.inertia * scale)
+        if gaps is not None:
+            silhouettes.append(_silhouette(gaps, result.labels[rows], k))
+        if k <= usual:
+            yield Progress("Trying each K", k / limit, _summary(inertias, silhouettes))
+        if result.inertia <= 1e-12 * inertias[0] / scale or len(result.centers) < k:
+            break
+        totals = tally(subset.points, subset.weights, result.labels, result.centers, k)
+        centers = np.vstack([result.centers, subset.points[totals.outlier[totals.error.argmax()]]])
+    shown = max(usual, int(1.25 * (_sharp_elbow(np.array(inertias)) or 0)) + 3)
+    return _summary(inertias[:shown], silhouettes[:shown])
+
+
+def _summary(inertias: list[float], silhouettes: list[float]) -> Sweep:
+    values = np.array(inertias)
+    # With no sharp bend, take the point farthest below the straight line between the curve's ends.
+    sag = np.linspace(values[0], values[-1], len(values)) - values
+    elbow = _sharp_elbow(values) or int(sag.argmax()) + 1
+    return Sweep(tuple(range(1, len(values) + 1)), tuple(inertias), tuple(silhouettes), elbow)
+
+
+def _sharp_elbow(inertias: np.ndarray) -> int | None:
+    """Shapeless data gives a straight line of log inertia against log K, so look for a break in its slope."""
+    if inertias[-1] <= 1e-12 * inertias[0]:
+        return len(inertias)
+    slopes = -np.diff(np.log(inertias)) / np.diff(np.log(np.arange(1, len(inertias) + 1)))
+    breaks = [
+        (slopes[at] - after, at + 2)
+        for at in range(len(slopes) - 2)
+        if slopes[at] > _SHARP * (after := slopes[at + 1 : at + 4].mean())
+        and slopes[at] > 1.5 * slopes[at + 1]
+    ]
+    return max(breaks)[1] if breaks else None
+
+
+def _silhouette(gaps: np.ndarray, labels: np.ndarray, k: int) -> float:
+    """Rousseeuw (1987): how much nearer each point is to its own cluster than to the next, from -1 to 1."""
+    sizes, rows = np.bincount(labels, minlength=k), np.arange(len(labels))
+    if (sizes > 0).sum() < 2:
+        return np.nan
+    sums = np.add.reduceat(gaps[np.argsort(labels, kind="stable")], (sizes.cumsum() - sizes)[sizes > 0])
+    own_place, sizes = (sizes > 0).cumsum()[labels] - 1, sizes[sizes > 0]
+    own = sums[own_place, rows] / np.maximum(sizes[own_place] - 1, 1)
+    sums[own_place, rows] = np.inf
+    other = (sums / sizes[:, None]).min(0)
+    return float(
+        np.where(sizes[own_place] > 1, (other - own) / np.maximum(np.maximum(own, other), 1e-300), 0).mean()
+    )

@@ -1,0 +1,49 @@
+"""Segmentation output: the label map, and one mask for each label."""
+
+import io
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from kmeans_studio.errors import SettingsError
+from kmeans_studio.formats.atomic import make_folder, write_bytes
+from kmeans_studio.formats.images.writing import encode
+from kmeans_studio.native.threads import spread
+from kmeans_studio.picture import Picture
+
+LABEL_SUFFIXES = (".png", ".npy")
+_BLACK_AND_WHITE = np.array([[0, 0, 0, 255], [255, 255, 255, 255]], np.uint8)
+
+
+def write_labels(frames: np.ndarray, path: str | PathLike[str]) -> None:
+    suffix, file = Path(path).suffix.lower(), io.BytesIO()
+    if suffix not in LABEL_SUFFIXES or (suffix == ".png" and len(frames) > 1):
+        raise SettingsError(
+            f"Cannot write {Path(path).name}: a label map is a .npy file or, for a still, a .png."
+        )
+    if suffix == ".npy":
+        np.save(file, frames[0] if len(frames) == 1 else frames)
+    else:
+        Image.fromarray(frames[0]).save(file, "PNG", compress_level=3)
+    write_bytes(path, file.getvalue())
+
+
+def write_masks(frames: np.ndarray, paths: Sequence[Path], picture: Picture) -> None:
+    def write(label: int, path: Path) -> None:
+        mask, timing = (frames == label).view(np.uint8), picture.durations
+        data = encode(
+            mask,
+            _BLACK_AND_WHITE,
+            "png",
+            effort="fast",
+            dpi=picture.dpi,
+            durations=timing,
+            plays=picture.plays,
+        )
+        write_bytes(path, data)
+
+    make_folder(paths[0].parent)
+    spread(write, list(enumerate(paths)))

@@ -1,0 +1,190 @@
+"""An image's colours as weighted samples.
+
+An image with few colours is counted exactly. Any other is sampled evenly into bins, each of which keeps
+the mean of its pixels, so binning loses only the spread inside a bin.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kmeans_studio.clustering.tiles import LANES
+from kmeans_studio.imaging.colour import OPAQUE, VISIBLE, pack, unpack
+from kmeans_studio.native.compiling import kernel
+from kmeans_studio.native.simd import bits, full, load, store
+from kmeans_studio.native.threads import chunks, spread
+
+_EXACT_COLOURS = 4096
+_FLAT_PROBES = 4096
+_MOST_FLAT_COLOURS = 32
+_TEXTURE_LEVELS = 14  # a step between neighbours this large halves a pixel's importance
+_IMPORTANCE = (256 / np.sqrt(1 + 3 * (np.arange(256) / _TEXTURE_LEVELS) ** 2)).astype(np.int64)
+_PROBES = np.arange(_FLAT_PROBES) * (5**0.5 - 1) / 2 % 1  # evenly spread, with no period
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """The visible colours. Clear pixels are only noted."""
+
+    colours: np.ndarray  # packed
+    counts: np.ndarray  # pixels
+    importance: np.ndarray  # pixels, with those in texture counting for less, since it hides error
+    exact: bool  # every colour of the image is here, unbinned
+    has_clear: bool
+    has_translucent: bool
+    has_opaque: bool
+    flat: np.ndarray  # packed colours that fill whole areas, commonest first
+    line_art: bool  # few colours that meet in hard edges, as in pixel art: nothing in it can band
+
+
+def build_histogram(frames: np.ndarray, samples: int, fewest_bins: int) -> Histogram:
+    """Count about `samples` pixels, in the coarsest bins of which at least `fewest_bins` are filled."""
+    pixels = pack(frames).reshape(-1)
+    kinds = np.bitwise_or.reduce(spread(_alpha_kinds, [(pixels[a:b],) for a, b in chunks(len(pixels), 0.1)]))
+    step = max(1, len(pixels) // samples)
+    counted = _count(pixels, 1, 8, _EXACT_COLOURS)
+    exact, room = counted is not None, max(8 * fewest_bins, 2**15)
+    if counted is None:
+        counted = next(x for depth in (6, 5, 4, 3) if (x := _count(pixels, step, depth, room)) is not None)
+        for depth in (7, 8):
+            if len(counted[0]) < fewest_bins:
+                counted = _count(pixels, step, depth, room) or counted
+    flat = _flat_colours(pixels, frames.shape[2])
+    return Histogram(
+        *counted,
+        exact,
+        bool(kinds & 1),
+        bool(kinds & 2),
+        bool(kinds & 4),
+        flat,
+        exact and _has_hard_edges(pixels),
+    )
+
+
+def merge_histograms(parts: Sequence[Histogram], most: int = 2**17) -> Histogram:
+    """One histogram for several images, in coarser bins if it would pass `most` colours."""
+    colours = np.concatenate([part.colours for part in parts])
+    counts = np.concatenate([part.counts for part in parts])
+    importance = np.concatenate([part.importance for part in parts])
+    for depth in range(8, 2, -1):
+        keys, bins = np.unique(
+            colours & _mask(depth) | (colours >= OPAQUE) * np.uint64(2**32), return_inverse=True
+        )
+        if len(keys) <= most:
+            break
+    totals = np.bincount(bins, counts)
+    means = np.stack([np.bincount(bins, channel * counts) / totals for channel in unpack(colours).T], axis=1)
+    return Histogram(
+        pack(means.round().reshape(-1, 4)),
+        totals,
+        np.bincount(bins, importance),
+        depth == 8 and all(part.exact for part in parts),
+        any(part.has_clear for part in parts),
+        any(part.has_translucent for part in parts),
+        any(part.has_opaque for part in parts),
+        np.unique(np.concatenate([part.flat for part in parts])),
+        all(part.line_art for part in parts),
+    )
+
+
+def _mask(depth: int) -> int:
+    return (0xFF00 >> depth & 0xFF) * 0x01010101
+
+
+def _count(pixels: np.ndarray, step: int, depth: int, room: int) -> tuple[np.ndarray, ...] | None:
+    room = min(room, len(pixels))
+    slots = np.zeros(2 << (room - 1).bit_length(), np.int32)
+    colours, totals = np.empty(room, np.uint32), np.empty((2, room))
+    found = _fill_bins(pixels, step, _mask(depth), slots, np.empty((room, 8), np.int64), colours, totals)
+    return None if found < 0 else (colours[:found], totals[0, :found], totals[1, :found])
+
+
+@kernel
+def _alpha_kinds(pixels: Any) -> int:
+    """1 for clear, 2 for translucent and 4 for opaque, or-ed over the pixels."""
+    clear = translucent = opaque = 0
+    whole = len(pixels) - len(pixels) % LANES
+    for position in range(0, whole, LANES):
+        alpha = load(pixels, position, LANES) >> 24
+        clear, opaque = clear | bits(alpha == 0), opaque | bits(alpha == 255)
+        translucent |= bits(alpha - 1 < 254)
+    for position in range(whole, len(pixels)):
+        pixel = pixels[position]
+        clear, opaque = clear | (pixel < VISIBLE), opaque | (pixel >= OPAQUE)
+        translucent |= VISIBLE <= pixel < OPAQUE
+    return (clear != 0) | (translucent != 0) << 1 | (opaque != 0) << 2
+
+
+@kernel
+def _fill_bins(pixels: Any, step: int, mask: int, slots: Any, bins: Any, colours: Any, totals: Any) -> int:
+    """Returns the number of bins, or -1 if they overflow. A bin is its key, count, importance and sums."""
+    found, last, lot, index = 0, len(pixels) - 1, 0, 0
+    while index < len(pixels) // step:
+        # A random pixel of each stretch, so that no pattern in the image can line up with the step.
+        lot = (lot * 1664525 + 1013904223) & 0xFFFFFFFF
+        position = index * step + (lot * step >> 32)
+        pixel, after, count = np.int64(pixels[position]), np.int64(pixels[min(position + 1, last)]), 1
+        if step == 1 and pixel == after:
+            while (
+                position + count + LANES <= last and bits(load(pixels, position + count, LANES) != pixel) == 0
+            ):
+                count += LANES
+        index += count
+        if pixel < VISIBLE:
+            continue
+        key = pixel & mask | (pixel >= OPAQUE) << 32
+        slot = key * 0x2545F4914F6CDD1D >> 38 & (len(slots) - 1)
+        while slots[slot] and bins[np.uint32(slots[slot] - 1), 0] != key:
+            slot = (slot + 1) & (len(slots) - 1)
+        if not slots[slot]:
+            if found == len(bins):
+                return -1
+            store(bins, found * 8, full(8, 0, np.int64))
+            bins[found, 0] = key
+            found += 1
+            slots[slot] = found
+        sums = bins[np.uint32(slots[slot] - 1)]
+        texture = abs((pixel >> 8 & 255) - (after >> 8 & 255))
+        sums[1] += count
+        sums[2] += count * _IMPORTANCE[texture]
+        for channel in range(4):
+            sums[3 + channel] += count * (pixel >> 8 * channel & 255)
+    for number in range(found):
+        count, colour = bins[number, 1], 0
+        for channel in range(4):
+            colour |= int(bins[number, 3 + channel] * (1 / count) + 0.5) << 8 * channel
+        colours[number], totals[0, number], totals[1, number] = (
+            colour,
+            count * step,
+            bins[number, 2] * step / 256,
+        )
+    return found
+
+
+def _flat_colours(pixels: np.ndarray, width: int) -> np.ndarray:
+    """Colours that fill areas and stand out from the levels next to them, as a gradient's steps do not."""
+    reach = len(pixels) - width - 1
+    if reach <= 0:
+        return pixels[:0]
+    probes = (_PROBES[: min(reach, _FLAT_PROBES)] * reach).astype(np.intp)
+    found = pixels[probes]
+    found = found[(found == pixels[probes + 1]) & (found == pixels[probes + width]) & (found >= VISIBLE)]
+    colours, counts = np.unique(found, return_counts=True)
+    order = np.argsort(-counts, kind="stable")[: 8 * _MOST_FLAT_COLOURS]
+    colours, counts = colours[order], counts[order]
+    common = min(2 * _MOST_FLAT_COLOURS, int((counts >= max(3, len(probes) // 500)).sum()))
+    levels = unpack(colours).astype(np.int16)
+    close = np.abs(levels[:common, None] - levels).max(2, initial=0) <= 3
+    np.fill_diagonal(close, False)
+    peaks = counts[:common] > 4 * (close * counts).max(1, initial=0)
+    return colours[:common][peaks][:_MOST_FLAT_COLOURS]
+
+
+def _has_hard_edges(pixels: np.ndarray) -> bool:
+    probes = (_PROBES * (len(pixels) - 1)).astype(np.intp)
+    pairs = np.stack([pixels[probes], pixels[np.minimum(probes + 1, len(pixels) - 1)]])
+    here, after = unpack(np.where(pairs < VISIBLE, 0, pairs)).astype(np.int16)
+    steps = np.abs(here - after).max(1)
+    return bool((steps > 6).sum() > 4 * ((steps > 0) & (steps <= 6)).sum())

@@ -1,0 +1,164 @@
+"""From a histogram to a palette: k-means, with the rules that colours add to it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kmeans_studio.clustering.fitting import Fit, fit
+from kmeans_studio.clustering.lloyd import Iteration
+from kmeans_studio.clustering.nearest import nearest, squared_errors
+from kmeans_studio.clustering.samples import Samples
+from kmeans_studio.clustering.swaps import merge_cheapest
+from kmeans_studio.imaging.colour import OPAQUE, SPACES, TOE, colours_at, coordinates, pack
+from kmeans_studio.imaging.effort import EFFORT
+from kmeans_studio.imaging.histogram import Histogram
+from kmeans_studio.jobs import Job
+from kmeans_studio.settings import FitSettings, Settings
+
+_WEIGHT_POWER = 0.8  # under 1, so that a wide plain area does not take every entry
+_ACCENT_DISTANCE = 0.11  # in Oklab: another colour, not another shade
+_ACCENT_RADIUS = 0.06
+_ACCENT_SHARE = 1e-4
+_ACCENT_PIXELS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class PaletteFit:
+    colours: np.ndarray  # packed and distinct
+    history: tuple[Iteration, ...]
+
+
+class ColourCloud:
+    """A histogram as weighted samples in one colour space."""
+
+    def __init__(self, histogram: Histogram, space: str) -> None:
+        self.histogram, self.space, self.perceptual = histogram, SPACES[space], space == "oklab"
+        self.dimensions = 4 if histogram.has_translucent else 3
+        self.points = self.locate(histogram.colours)
+
+    def locate(self, colours: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(coordinates(colours, self.space)[: self.dimensions].T, float)
+
+    def colours_at(self, centers: np.ndarray, opaque: np.ndarray | None = None) -> np.ndarray:
+        return np.array(pack(colours_at(centers, self.space, opaque)))
+
+    @cached_property
+    def samples(self) -> Samples:
+        weights = self.histogram.counts
+        if self.perceptual:
+            # Oklab pulls near-blacks far apart, but a screen's flare hides the difference.
+            light = self.points[:, 0] ** 3
+            weights = (
+                self.histogram.importance**_WEIGHT_POWER * np.maximum(light / (light + TOE), 0.1) ** 1.33
+            )
+            weights *= self.histogram.counts.sum() / weights.sum()
+        return Samples(self.points, weights)
+
+
+def fit_settings(k: int, settings: Settings) -> FitSettings:
+    effort = EFFORT[settings.effort]
+    return FitSettings(
+        k=k, init="split", method=settings.method, algorithm="lloyd", seed=settings.seed, tol=0, relaxation=1.8,
+        min_gain=effort.min_gain, swaps=effort.swaps > 0, max_swaps=effort.swaps,
+    )  # fmt: skip
+
+
+def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: Settings) -> Job[PaletteFit]:
+    """At most `k` visible colours, the `locked` ones first."""
+    histogram, held = cloud.histogram, len(locked)
+    others = histogram.colours[~np.isin(histogram.colours, locked)] if held else histogram.colours
+    if k <= held or len(others) <= k - held:
+        return given_palette(cloud, np.concatenate([locked, others[: max(0, k - held)]]))
+
+    engine, fixed = fit_settings(k, settings), cloud.locate(locked) if held else None
+    result = yield from fit(cloud.samples, engine, fixed)
+    if cloud.perceptual and (rescue := _rescue_accents(cloud, result, held)):
+        # The weights are no longer those of the first fit, so the second one is the one to chart.
+        samples, centers = rescue
+        again = replace(engine, init=tuple(map(tuple, centers.tolist())), swaps=False)
+        result = yield from fit(samples, again, fixed)
+
+    # A cluster with one opaque pixel in it must be opaque, or that pixel would have no entry near it.
+    opaque = np.bincount(result.labels, histogram.colours >= OPAQUE, len(result.centers)) > 0
+    if histogram.has_opaque and not opaque[held:].any() and not (locked >= OPAQUE).any():
+        opaque[held + result.centers[held:, -1].argmax()] = True
+    colours = cloud.colours_at(result.centers, opaque)
+    if cloud.perceptual:
+        _keep_flat_colours(cloud, result, colours)
+    colours[:held] = locked
+    return PaletteFit(_use_every_entry(cloud, colours, k, held), result.history)
+
+
+def given_palette(cloud: ColourCloud, colours: np.ndarray) -> PaletteFit:
+    """A palette that needs no fit has a history of one step."""
+    centers, inertia = cloud.locate(colours), 0.0
+    if len(colours) and len(cloud.points):
+        inertia = float(errors_from(cloud, centers)[1] @ cloud.samples.weights)
+    return PaletteFit(colours, (Iteration(centers, inertia, "start"),))
+
+
+def errors_from(cloud: ColourCloud, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    labels = nearest(cloud.points, centers)
+    return labels, squared_errors(cloud.points, labels, centers)
+
+
+def _rescue_accents(cloud: ColourCloud, result: Fit, held: int) -> tuple[Samples, np.ndarray] | None:
+    """Find small patches of colour far from every centre. Give each a centre, and the weight to keep it."""
+    k, points, counts = len(result.centers), cloud.points, cloud.histogram.counts
+    errors = squared_errors(points, result.labels, result.centers)
+    far = np.flatnonzero(
+        (errors > max(_ACCENT_DISTANCE**2, 9 * result.inertia / counts.sum())) & (points[:, 0] > 0.2)
+    )
+    least = max(_ACCENT_PIXELS, _ACCENT_SHARE * counts.sum())
+    weights, accents = np.array(cloud.samples.weights), list[np.ndarray]()
+    for _ in range(8):
+        if len(accents) >= (k - held + 1) // 4 or counts[far].sum() < least:
+            break
+        near = ((points - points[far[(counts[far] * errors[far] ** 2).argmax()]]) ** 2).sum(
+            1
+        ) < _ACCENT_RADIUS**2
+        patch, far = far[near[far]], far[~near[far]]
+        # The far end of a broad smear of colour has most of its neighbours on the near side.
+        if counts[patch].sum() >= max(least, 0.6 * counts[near].sum()):
+            weights[patch] *= max(1.0, weights.sum() / (2 * k) / weights[patch].sum())
+            accents.append(np.average(points[patch], 0, counts[patch]))
+    if not accents:
+        return None
+    return Samples(points, weights), np.vstack(
+        [merge_cheapest(result.centers, result.weights, k - len(accents), held), accents]
+    )
+
+
+def _keep_flat_colours(cloud: ColourCloud, result: Fit, colours: np.ndarray) -> None:
+    """A flat colour that makes up most of its cluster becomes the entry, so backgrounds stay exact."""
+    histogram = cloud.histogram
+    if len(histogram.flat):
+        places = cloud.locate(histogram.flat)
+        bins, sizes = (
+            nearest(places, cloud.points),
+            np.bincount(result.labels, histogram.counts, len(colours)),
+        )
+        for colour, own in zip(histogram.flat[::-1], bins[::-1], strict=True):
+            cluster = result.labels[own]
+            if histogram.counts[own] > sizes[cluster] / 2 and (colour >= OPAQUE) == (
+                colours[cluster] >= OPAQUE
+            ):
+                colours[cluster] = colour
+
+
+def _use_every_entry(cloud: ColourCloud, colours: np.ndarray, k: int, held: int) -> np.ndarray:
+    """Rounding can make centres equal or useless: spend those entries on the colours served worst."""
+    for attempt in range(4):
+        colours = colours[np.sort(np.unique(colours, return_index=True)[1])]
+        centers = cloud.locate(colours)
+        labels = nearest(cloud.points, centers)
+        used = np.bincount(labels, minlength=len(colours)) > 0
+        used[:held] = True
+        used[(colours >= OPAQUE).argmax()] |= cloud.histogram.has_opaque and not used[colours >= OPAQUE].any()
+        if used.sum() == k or attempt == 3:
+            break
+        errors = squared_errors(cloud.points, labels, centers) * cloud.samples.weights
+        worst = np.argsort(-errors, kind="stable")[: k - used.sum()]
+        colours = np.concatenate([colours[used], cloud.histogram.colours[worst[errors[worst] > 0]]])
+    return colours[used]

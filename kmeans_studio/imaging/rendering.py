@@ -1,0 +1,109 @@
+"""From pixels and a palette to indices, by the dither that the settings name.
+
+The picture depends only on the set of colours, never on their order or on how they were found. That is
+why reordering a palette, or giving back one that was fitted, changes nothing.
+"""
+
+import numpy as np
+
+from kmeans_studio.clustering.nearest import nearest, squared_errors
+from kmeans_studio.imaging.colour import (
+    OPAQUE,
+    OPPONENT_SRGB,
+    SEEN,
+    SPACES,
+    VISIBLE,
+    coordinates,
+    pack,
+    unpack,
+)
+from kmeans_studio.imaging.dither import bayer, diffuse
+from kmeans_studio.imaging.effort import EFFORT
+from kmeans_studio.imaging.histogram import Histogram
+from kmeans_studio.imaging.regions import absorb_small_regions
+from kmeans_studio.imaging.remap import remap
+from kmeans_studio.imaging.trellis import dither_for_size
+from kmeans_studio.jobs import Job, quietly
+from kmeans_studio.native.compiling import frozen
+from kmeans_studio.settings import Settings
+
+_ERROR_SAMPLES = 4096
+
+
+def canonical(colours: np.ndarray) -> np.ndarray:
+    """The distinct colours: opaque before translucent before clear, and each from dark to light."""
+    colours = np.unique(np.where(colours < VISIBLE, 0, colours).astype(np.uint32))
+    return colours[np.lexsort((coordinates(colours, SEEN)[0], ~colours >> 24))]
+
+
+def render(
+    frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settings: Settings
+) -> Job[np.ndarray]:
+    """(frames, height, width) indices into `canonical` colours, for packed pixels."""
+    lossless = (
+        histogram.exact
+        and len(histogram.colours) <= len(colours)
+        and np.isin(histogram.colours, colours).all()
+    )
+    plain = lossless or len(colours) == 1 or settings.strength == 0 or settings.min_region > 1
+    dither = "none" if plain or (settings.dither == "auto" and histogram.line_art) else settings.dither
+    typical_error = _typical_error(histogram, colours) if dither == "auto" else 0.0
+
+    def render_frame(frame: np.ndarray) -> Job[np.ndarray]:
+        pixels = reachable_alpha(frame, colours, histogram)
+        linear = OPPONENT_SRGB if settings.space == "oklab" else SPACES["srgb"]
+        if dither == "auto":
+            effort = EFFORT[settings.effort]
+            return (
+                yield from dither_for_size(
+                    pixels, colours, histogram.flat, typical_error, settings.strength, effort
+                )
+            )
+        if dither == "bayer":
+            return (yield from bayer(pixels, colours, linear, settings.strength))
+        if dither != "none":
+            return (yield from diffuse(pixels, colours, linear, dither, settings.strength))
+        indices, _ = yield from remap(pixels, colours, SPACES[settings.space])
+        if settings.min_region > 1:
+            yield from absorb_small_regions(indices, colours, settings.min_region)
+        return indices
+
+    if len(frames) == 1:
+        return (yield from render_frame(frames[0]))[None]
+    indices = np.empty(frames.shape, np.uint8)
+    for number, frame in enumerate(frames):
+        indices[number] = yield from quietly("Mapping frames", render_frame(frame), number / len(frames))
+        if number and dither != "none":
+            # What did not change keeps its index, or the grain would flicker.
+            np.copyto(indices[number], indices[number - 1], where=frame == frames[number - 1])
+    return indices
+
+
+def reachable_alpha(pixels: np.ndarray, colours: np.ndarray, histogram: Histogram) -> np.ndarray:
+    """Without translucent entries, a pixel is cut out at half alpha; without a clear one, laid on white."""
+    has_clear = bool((colours < VISIBLE).any())
+    if ((colours >= VISIBLE) & (colours < OPAQUE)).any() or not (
+        histogram.has_translucent or (histogram.has_clear and not has_clear)
+    ):
+        return pixels
+    out = np.empty(pixels.shape, np.uint32)
+    for start in range(0, len(pixels), 64):
+        rows = pixels[start : start + 64]
+        if has_clear:
+            out[start : start + 64] = np.where(rows >= 0x80000000, rows | OPAQUE, 0)
+        else:
+            levels = unpack(rows).astype(np.uint16)
+            out[start : start + 64] = pack(255 - ((255 - levels) * levels[..., 3:] + 127) // 255) | OPAQUE
+    return frozen(out)
+
+
+def _typical_error(histogram: Histogram, colours: np.ndarray) -> float:
+    if not len(histogram.colours):
+        return 0.0
+    # Pixels drawn evenly from the histogram: a few thousand settle a mean.
+    reached = histogram.counts.cumsum()
+    drawn = reached.searchsorted((np.arange(_ERROR_SAMPLES) + 0.5) * (reached[-1] / _ERROR_SAMPLES))
+    points, centers = (
+        np.ascontiguousarray(coordinates(x, SEEN).T, float) for x in (histogram.colours[drawn], colours)
+    )
+    return float(np.sqrt(squared_errors(points, nearest(points, centers), centers).mean()))

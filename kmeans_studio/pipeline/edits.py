@@ -1,0 +1,64 @@
+"""Palette edits as changes to the settings, so that they undo, replay and copy as a command like any other."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from kmeans_studio.errors import SettingsError
+from kmeans_studio.palette import Colour
+from kmeans_studio.settings import Settings
+
+if TYPE_CHECKING:
+    from kmeans_studio.pipeline.arranging import Entry
+
+
+def lock(settings: Settings, colour: Colour) -> Settings:
+    locks = settings.lock if colour in settings.lock else (*settings.lock, colour)
+    locked = replace(settings, lock=locks, delete=tuple(x for x in settings.delete if x != colour))
+    return locked if locked.k == "auto" else replace(locked, k=max(locked.k, len(locked.locked)))
+
+
+def unlock(settings: Settings, colours: Sequence[Colour]) -> Settings:
+    return replace(settings, lock=tuple(colour for colour in settings.lock if colour not in colours))
+
+
+def recolour(settings: Settings, entry: "Entry", colour: Colour) -> Settings:
+    """Show an entry's pixels in another colour. If that is another entry's, the two merge."""
+    changes = dict(settings.recolour) | dict.fromkeys(entry.sources, colour)
+    order = settings.order
+    if isinstance(order, tuple):
+        order = (
+            tuple(x for x in order if x != entry.colour)
+            if colour in order
+            else tuple(colour if x == entry.colour else x for x in order)
+        )
+    return replace(
+        settings, recolour=tuple(pair for pair in changes.items() if pair[0] != pair[1]), order=order
+    )
+
+
+def merge(settings: Settings, entries: Sequence["Entry"]) -> Settings:
+    """Merge into the locked entry if there is one, or else the one with most pixels."""
+    host = max(entries, key=lambda entry: (entry.locked, entry.pixels))
+    for entry in entries:
+        settings = settings if entry is host else recolour(settings, entry, host.colour)
+    return settings
+
+
+def delete(settings: Settings, entries: Sequence["Entry"], total: int) -> Settings:
+    """Remove entries, of `total`; their pixels go to the nearest that remain."""
+    if len(entries) >= total:
+        raise SettingsError("A palette needs at least one colour.")
+    sources = [source for entry in entries for source in entry.sources]
+    kept = tuple(pair for pair in settings.recolour if pair[0] not in sources)
+    return replace(settings, delete=(*settings.delete, *sources), recolour=kept)
+
+
+def move(settings: Settings, entries: Sequence["Entry"], index: int, target: int) -> Settings:
+    colours = [entry.colour for entry in entries]
+    colours.insert(target, colours.pop(index))
+    return replace(settings, order=tuple(colours))
+
+
+def without_edits(settings: Settings) -> Settings:
+    return replace(settings, delete=(), recolour=(), order=Settings.order)

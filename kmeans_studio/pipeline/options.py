@@ -1,0 +1,101 @@
+"""Options as people write them, to `Settings`, and back to a command."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from numbers import Integral
+from typing import Any
+
+from kmeans_studio.errors import SettingsError
+from kmeans_studio.palette import Colour, Palette, parse_colour, to_hex
+from kmeans_studio.settings import ORDERS, Settings, parse_size
+
+
+def make_settings(**options: Any) -> Settings:
+    """Colours may be hex text or 3 or 4 numbers, a palette a file, and a size text. None is the default."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if unknown := given.keys() - {field.name for field in fields(Settings)}:
+        raise SettingsError(f"There is no option called {min(unknown)!r}.")
+    for name in given.keys() & {"lock", "delete"}:
+        given[name] = _colours(given[name])
+    if isinstance(given.get("max_size"), str):
+        given["max_size"] = parse_size(given["max_size"])
+    if "recolour" in given:
+        pairs = given["recolour"].items() if isinstance(given["recolour"], Mapping) else given["recolour"]
+        given["recolour"] = tuple((_colour(old), _colour(new)) for old, new in pairs)
+    if "order" in given and not (isinstance(given["order"], str) and given["order"] in ORDERS):
+        try:
+            given["order"] = _colours(given["order"])
+        except SettingsError:
+            raise SettingsError(f"order must be one of {', '.join(ORDERS)}, or a list of colours.") from None
+    if "palette" in given:
+        given["palette"] = _palette(given["palette"])
+        k = given.get("k")
+        if k == "auto" or (isinstance(k, Integral) and int(k) < len(given["palette"])):
+            given.setdefault("palette_mode", "best")
+    settings = Settings(**given)
+    if (
+        "k" in given
+        and settings.k != "auto"
+        and not settings.exact_palette
+        and len(settings.locked) > settings.k
+    ):
+        raise SettingsError(f"{len(settings.locked)} colours are locked, but k is only {settings.k}.")
+    return settings
+
+
+def _colour(value: Any) -> Colour:
+    if isinstance(value, str):
+        return parse_colour(value)
+    numbers = list(value) if isinstance(value, Iterable) else []
+    if len(numbers) not in (3, 4) or not all(isinstance(x, Integral) and 0 <= int(x) <= 255 for x in numbers):
+        raise SettingsError(f"{value!r} is not a colour: give '#rrggbb', or 3 or 4 whole numbers up to 255.")
+    red, green, blue, alpha = map(int, [*numbers, 255][:4])
+    return red, green, blue, alpha
+
+
+def _colours(values: Any) -> tuple[Colour, ...]:
+    if not isinstance(values, Iterable):
+        raise SettingsError(f"{values!r} is not a list of colours.")
+    return tuple(map(_colour, values.split(",") if isinstance(values, str) else values))
+
+
+def _palette(value: Any) -> Palette:
+    if isinstance(value, Palette):
+        return value
+    if isinstance(value, os.PathLike) or (isinstance(value, str) and not value.startswith("#")):
+        from kmeans_studio.formats.palettes import read_palette
+
+        return read_palette(value)
+    return Palette(_colours(value))
+
+
+def as_command(
+    settings: Settings, inputs: Sequence[str | os.PathLike[str]], extra: Sequence[str] = ()
+) -> str:
+    """The command that gives the same bytes, quoted for this platform's shell."""
+    words, defaults = ["kmeans-studio", "quantize"], Settings()
+    words += [f".{os.sep}{path}" if path.startswith("-") else path for path in map(os.fspath, inputs)]
+    for field in fields(Settings):
+        value, flag = getattr(settings, field.name), "--" + field.name.replace("_", "-")
+        if field.name == "k":
+            words += [] if value == defaults.k or settings.exact_palette else ["-k", str(value)]
+        elif field.name == "palette_mode":
+            words += [flag, value] if settings.palette and not settings.exact_palette else []
+        elif value == getattr(defaults, field.name):
+            continue
+        elif isinstance(value, Palette):
+            words += [flag, value.origin or ",".join(map(to_hex, value.colours))]
+        elif field.name == "recolour":
+            words += [word for old, new in value for word in (flag, f"{to_hex(old)}={to_hex(new)}")]
+        else:
+            words += [flag, ",".join(map(to_hex, value)) if isinstance(value, tuple) else str(value)]
+    words += extra
+    return " ".join(map(_quote_for_windows, words)) if os.name == "nt" else shlex.join(words)
+
+
+def _quote_for_windows(word: str) -> str:
+    quoted = subprocess.list2cmdline([word])
+    return f'"{quoted}"' if quoted == word and set(word) & set("#&|<>^(),;=$`'@{}") else quoted
