@@ -14,10 +14,11 @@ from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.clustering.tiles import (
     ROUNDING,
     TILE,
+    box_gaps,
     centre_table,
     doubtful,
     first_lanes,
-    prune,
+    list_within,
     screen,
     settle,
 )
@@ -64,11 +65,16 @@ def _assign(
         for axis in range(len(low)):
             norm += max(low[axis] * low[axis], high[axis] * high[axis])
         slack = np.sqrt(norm) * ROUNDING
-        count = prune(low, high, table, len(centers), 2 * slack, gaps, candidates)
+        reach = box_gaps(low, high, table, len(low), len(centers), gaps)[1]
+        limit = np.sqrt(reach) * (1 + (len(low) + 4) * ROUNDING) + 2 * slack
+        count = list_within(gaps, len(centers), -1.0, limit * limit, candidates)
         if count == 1:
             store(winners, 0, full(TILE, candidates[0], np.int32))
         else:
-            winner, best, second = screen(tiles[number], table, candidates, count)
+            if len(low) == 3:  # colours
+                winner, best, second = screen(tiles[number], table, 3, candidates, count)
+            else:
+                winner, best, second = screen(tiles[number], table, len(low), candidates, count)
             store(winners, 0, winner)
             computed += count * used
             unsure = doubtful(best, second, full(TILE, slack, np.float32), len(low), used)

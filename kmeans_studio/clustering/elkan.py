@@ -163,7 +163,7 @@ def _search(
         if group != home and bits(gather(lower, load(places, 0, TILE) + group * TILE) > ceiling) == -1:
             continue
         size = starts[group + 1] - starts[group]
-        leader, closest, runner_up = screen(tile, table, members[starts[group] :], size)
+        leader, closest, runner_up = screen(tile, table, dimensions, members[starts[group] :], size)
         store(group_best, group * TILE, closest)
         store(group_second, group * TILE, runner_up)
         second = minimum(minimum(maximum(closest, best), runner_up), second)

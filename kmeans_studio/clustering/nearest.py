@@ -52,7 +52,7 @@ def _label(
         used = min(TILE, len(points) - first)
         store(rows, 0, lane_numbers(TILE) + first)
         fill_tile(points, rows[:used], origin, scale, tile)
-        winner, best, second = screen(tile, table, everyone, len(everyone))
+        winner, best, second = screen(tile, table, len(table), everyone, len(everyone))
         store(labels, first, winner)
         unsure = doubtful(best, second, rounding_slack(tile), len(tile), used)
         while unsure:

@@ -71,38 +71,45 @@ def fill_tile(points: Any, rows: Any, origin: Any, scale: float, tile: Any) -> N
 
 
 @inline
-def prune(low: Any, high: Any, table: Any, count: int, slack: float, gaps: Any, candidates: Any) -> int:
-    """List those of the first `count` centres that can be nearest somewhere in a box; return how many."""
-    dimensions, padded = table.shape
-    reach = full(LANES, np.inf, np.float32)
+def box_gaps(low: Any, high: Any, table: Any, dimensions: int, count: int, gaps: Any) -> Any:
+    """Fill in the squared distance from a box to each of the first `count` centres. Returns the least of
+    them, and a squared distance within which every point of the box has a centre."""
+    closest = reach = full(LANES, np.inf, np.float32)
     for first in range(0, count, LANES):
-        near = far = full(LANES, 0, np.float32)
+        near = far = where(lane_numbers(LANES) < count - first, full(LANES, 0, np.float32), np.inf)
         for axis in range(dimensions):
-            coordinate = load(table, axis * padded + first, LANES)
+            coordinate = load(table, axis * table.shape[1] + first, LANES)
             below, above = low[axis] - coordinate, coordinate - high[axis]
             gap, span = maximum(maximum(below, above), 0), minimum(below, above)
             near += gap * gap
             far += span * span
         store(gaps, first, near)
-        reach = where(lane_numbers(LANES) < count - first, minimum(far, reach), reach)
-    limit = np.sqrt(lowest(reach)) * (1 + (dimensions + 4) * ROUNDING) + slack
+        closest, reach = minimum(near, closest), minimum(far, reach)
+    return lowest(closest), lowest(reach)
+
+
+@inline
+def list_within(gaps: Any, count: int, beyond: float, limit: float, candidates: Any) -> int:
+    """List the centres whose gap is over `beyond` and at most `limit`, and return how many there are."""
     found = 0
     for first in range(0, count, LANES):
-        close = load(gaps, first, LANES) <= limit * limit
+        gap = load(gaps, first, LANES)
+        close = (gap > beyond) & (gap <= limit) & (lane_numbers(LANES) < count - first)
         store(candidates, found, compress(close, lane_numbers(LANES) + first))
-        found += count_bits(bits(close) & first_lanes(count - first))
+        found += count_bits(bits(close))
     return found
 
 
 @inline
-def screen(tile: Any, table: Any, candidates: Any, count: int) -> Any:
-    """For each lane: the nearest candidate, and the squared distances to it and to the runner-up."""
+def screen(tile: Any, table: Any, dimensions: int, candidates: Any, count: int) -> Any:
+    """For each lane: the nearest candidate, and the squared distances to it and to the runner-up.
+    With constant `dimensions`, the inner loop unrolls and the tile stays in registers."""
     best = second = full(TILE, np.inf, np.float32)
     winner = full(TILE, candidates[0], np.int32)
     for place in range(count):
         center = np.uint32(candidates[place])
-        distance = full(TILE, 0, np.float32)
-        for axis in range(len(table)):
+        distance = full(TILE, -0.0, np.float32)
+        for axis in range(dimensions):
             difference = load(tile, axis * TILE, TILE) - table[axis, center]
             distance += difference * difference
         second = minimum(maximum(distance, best), second)

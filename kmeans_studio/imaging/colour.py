@@ -11,10 +11,11 @@ import numpy as np
 
 from kmeans_studio.clustering.tiles import LANES
 from kmeans_studio.native.compiling import frozen, inline, kernel
-from kmeans_studio.native.simd import convert, gather, load, reinterpret, store, where
+from kmeans_studio.native.simd import convert, full, load, reinterpret, sqrt, store, where
 
-_LEVELS = np.arange(256) / 255
-_LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4).astype(np.float32)
+# The sRGB curve is u^2.4, which is u^2 times this polynomial in the root of u, to one part in a million.
+_ROOTS = np.sqrt(np.linspace(0.09, 1, 40))
+_CURVE = np.linalg.lstsq(np.vander(_ROOTS, 7), _ROOTS**0.8)[0].astype(np.float32)
 _CONES = np.array(
     [
         [0.4122214708, 0.5363325363, 0.0514459929],
@@ -48,7 +49,10 @@ def make_space(cones: bool, matrix: np.ndarray, toe: float = 0.0) -> Space:
     return Space(cones, np.vstack([matrix, (black + white) / 2, [fade, toe, 0]]).astype(np.float32))
 
 
-SPACES = {"srgb": make_space(False, np.eye(3)), "oklab": make_space(True, _OPPONENTS)}
+PLAIN_SRGB = make_space(False, np.eye(3))
+# Turning sRGB so that grey is an axis changes no distance, and lets boxes fit a photo's colours closely.
+_GREY_FIRST = np.array([[1, 1, 1], [1, -2, 1], [1, 0, -1]]) / np.sqrt([[3], [6], [2]])
+SPACES = {"srgb": make_space(False, _GREY_FIRST), "oklab": make_space(True, _OPPONENTS)}
 # Oklab near grey, but linear in sRGB values, so that diffused error keeps their mean.
 OPPONENT_SRGB = make_space(False, _OPPONENTS @ _CONES / 255)
 # Oklab with the flare of a real screen, which hides differences between near-blacks.
@@ -90,6 +94,15 @@ def colours_at(points: np.ndarray, space: Space, opaque: np.ndarray | None = Non
 
 
 @inline
+def _linear(level: Any) -> Any:
+    base = level * (1 / 255 / 1.055) + 0.055 / 1.055
+    root, power = sqrt(base), full(LANES, _CURVE[0], np.float32)
+    for term in range(1, len(_CURVE)):
+        power = power * root + _CURVE[term]
+    return where(level <= 10, level * (1 / 255 / 12.92), power * base * base)
+
+
+@inline
 def _cube_root(value: Any) -> Any:
     # Newton's method on the inverse root needs no division; a third of the exponent is the first guess.
     exponent = convert(reinterpret(value, np.int32), np.float32)
@@ -108,14 +121,15 @@ def _row(matrix: Any, row: int, first: Any, second: Any, third: Any) -> Any:
 def store_coordinates(pixels: Any, space: Any, out: Any, position: int, stride: int) -> None:
     """Convert a vector of packed pixels, and store the four coordinates `stride` apart."""
     numbers, pixels = space.numbers, reinterpret(pixels, np.int32)
-    red, green, blue = pixels & 255, pixels >> 8 & 255, pixels >> 16 & 255
+    red, green = convert(pixels & 255, np.float32), convert(pixels >> 8 & 255, np.float32)
+    blue = convert(pixels >> 16 & 255, np.float32)
     if space.cones:
-        r, g, b, toe = gather(_LINEAR, red), gather(_LINEAR, green), gather(_LINEAR, blue), numbers[4, 1]
+        r, g, b, toe = _linear(red), _linear(green), _linear(blue), numbers[4, 1]
         first = _cube_root(_row(_CONES_32, 0, r, g, b) + toe + 1e-30)
         second = _cube_root(_row(_CONES_32, 1, r, g, b) + toe + 1e-30)
         third = _cube_root(_row(_CONES_32, 2, r, g, b) + toe + 1e-30)
     else:
-        first, second, third = convert(red, np.float32), convert(green, np.float32), convert(blue, np.float32)
+        first, second, third = red, green, blue
     faded = convert(255 - (pixels >> 24), np.float32) * (1 / 255)
     for axis in range(3):
         value, grey = _row(numbers, axis, first, second, third), numbers[3, axis]

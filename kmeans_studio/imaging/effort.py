@@ -2,18 +2,31 @@
 
 from typing import NamedTuple
 
+from kmeans_studio.settings import Settings
+
 
 class Effort(NamedTuple):
     samples: int  # pixels counted for the histogram
     bins: int  # the fewest bins worth fitting
     min_gain: float  # of one iteration, as a share of the inertia
-    swaps: int
+    swaps: tuple[int, int]  # rounds for a small image, and the most; each megapixel earns one more
     reach: tuple[int, int]  # rows above, and vectors across, that the automatic dither may copy from
     bit_price: float  # the squared error that one bit is worth, in typical squared errors
 
 
 EFFORT = {
-    "fast": Effort(2**15, 1000, 0.01, 0, (1, 1), 0.3),
-    "balanced": Effort(2**17, 3000, 0.003, 2, (1, 1), 0.3),
-    "best": Effort(2**22, 30_000, 0.0001, 40, (15, 4), 0.4),
+    "fast": Effort(2**15, 1000, 0.01, (0, 0), (1, 1), 0.3),
+    "balanced": Effort(98_304, 2800, 0.003, (0, 3), (1, 1), 0.3),
+    "best": Effort(2**22, 30_000, 0.0001, (40, 40), (15, 4), 0.4),
 }
+
+
+def histogram_size(settings: Settings, pixels: int) -> tuple[int, int]:
+    """How many pixels to count, and the fewest bins to fill."""
+    effort = EFFORT[settings.effort]
+    # A large photo hides small things from a fixed number of samples.
+    samples = max(effort.samples, min(4 * effort.samples, pixels // 32))
+    if settings.space == "srgb" and settings.effort != "best" and settings.k != "auto" and settings.k <= 96:
+        # Few centres are each the mean of many samples, and plain squared error has no accents to find.
+        return (samples // 3, effort.bins // 4) if settings.k <= 32 else (samples // 2, effort.bins * 3 // 4)
+    return samples, effort.bins

@@ -10,18 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from kmeans_studio.clustering.samples import aligned_empty
 from kmeans_studio.clustering.tiles import LANES
 from kmeans_studio.imaging.colour import OPAQUE, VISIBLE, pack, unpack
 from kmeans_studio.native.compiling import kernel
-from kmeans_studio.native.simd import bits, full, load, store
+from kmeans_studio.native.simd import bits, full, lane_numbers, load, scratch, store, where
 from kmeans_studio.native.threads import chunks, spread
 
-_EXACT_COLOURS = 4096
-_FLAT_PROBES = 4096
+_EXACT_COLOURS = 1024
+_FLAT_PROBES = 2048
 _MOST_FLAT_COLOURS = 32
 _TEXTURE_LEVELS = 14  # a step between neighbours this large halves a pixel's importance
-_IMPORTANCE = (256 / np.sqrt(1 + 3 * (np.arange(256) / _TEXTURE_LEVELS) ** 2)).astype(np.int64)
+_HIDDEN = (8 - 8 / np.sqrt(1 + 3 * (np.arange(256) / _TEXTURE_LEVELS) ** 2)).astype(np.int64)  # in eighths
 _PROBES = np.arange(_FLAT_PROBES) * (5**0.5 - 1) / 2 % 1  # evenly spread, with no period
+_DRAWN = 256
+# A bin is one vector: each channel's sum of the bits below the mask, then these.
+_COUNT, _HIDDEN_SUM, _KEY = 4, 5, 6
+_SHIFTS, _BYTES, _ONES = np.array([[0, 8, 16, 24] * 2, [255] * 4 + [0] * 4, np.arange(8) == _COUNT], np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +50,14 @@ def build_histogram(frames: np.ndarray, samples: int, fewest_bins: int) -> Histo
     kinds = np.bitwise_or.reduce(spread(_alpha_kinds, [(pixels[a:b],) for a, b in chunks(len(pixels), 0.1)]))
     step = max(1, len(pixels) // samples)
     counted = _count(pixels, 1, 8, _EXACT_COLOURS)
-    exact, room = counted is not None, max(8 * fewest_bins, 2**15)
+    exact, room = counted is not None, max(1 << (11 * fewest_bins).bit_length(), 2**14)
     if counted is None:
-        counted = next(x for depth in (6, 5, 4, 3) if (x := _count(pixels, step, depth, room)) is not None)
-        for depth in (7, 8):
-            if len(counted[0]) < fewest_bins:
-                counted = _count(pixels, step, depth, room) or counted
+        # A photo fills about four times as many bins with each bit, and some 2,000 with five.
+        depth = int(np.clip(5 + np.log2(fewest_bins / 500) // 2, 5, 8))
+        while (counted := _count(pixels, step, depth, room)) is None:
+            depth -= 1
+        while len(counted[0]) < fewest_bins and depth < 8 and (finer := _count(pixels, step, depth + 1, room)):
+            counted, depth = finer, depth + 1
     flat = _flat_colours(pixels, frames.shape[2])
     return Histogram(
         *counted,
@@ -95,9 +102,9 @@ def _mask(depth: int) -> int:
 
 def _count(pixels: np.ndarray, step: int, depth: int, room: int) -> tuple[np.ndarray, ...] | None:
     room = min(room, len(pixels))
-    slots = np.zeros(2 << (room - 1).bit_length(), np.int32)
+    slots = np.zeros(2 << (room - 1).bit_length(), np.uint32)
     colours, totals = np.empty(room, np.uint32), np.empty((2, room))
-    found = _fill_bins(pixels, step, _mask(depth), slots, np.empty((room, 8), np.int64), colours, totals)
+    found = _fill_bins(pixels, step, _mask(depth), slots, aligned_empty((room + 1, 8)).view(np.uint32), colours, totals)
     return None if found < 0 else (colours[:found], totals[0, :found], totals[1, :found])
 
 
@@ -119,47 +126,49 @@ def _alpha_kinds(pixels: Any) -> int:
 
 @kernel
 def _fill_bins(pixels: Any, step: int, mask: int, slots: Any, bins: Any, colours: Any, totals: Any) -> int:
-    """Returns the number of bins, or -1 if they overflow. A bin is its key, count, importance and sums."""
+    """Returns the number of bins, or -1 if they overflow."""
     found, last, lot, index = 0, len(pixels) - 1, 0, 0
+    shifts, ones = load(_SHIFTS, 0, 8), load(_ONES, 0, 8)
+    spare = load(_BYTES, 0, 8) & ~mask
+    drawn = scratch(_DRAWN, np.int64)
     while index < len(pixels) // step:
-        # A random pixel of each stretch, so that no pattern in the image can line up with the step.
-        lot = (lot * 1664525 + 1013904223) & 0xFFFFFFFF
-        position = index * step + (lot * step >> 32)
-        pixel, after, count = np.int64(pixels[position]), np.int64(pixels[min(position + 1, last)]), 1
-        if step == 1 and pixel == after:
-            while (
-                position + count + LANES <= last and bits(load(pixels, position + count, LANES) != pixel) == 0
-            ):
+        # Drawing a batch before binning it lets the reads from memory overlap.
+        batch = 0
+        while batch < _DRAWN and index < len(pixels) // step:
+            # A random pixel of each stretch, so that no pattern in the image can line up with the step.
+            lot = (lot * 1664525 + 1013904223) & 0xFFFFFFFF
+            position, count = np.uint64(index * step + (lot * step >> 32)), 1
+            pixel, after = np.int64(pixels[position]), np.int64(pixels[np.uint64(min(np.int64(position) + 1, last))])
+            while step == 1 and count < 4096 and index + count + LANES <= last:
+                if bits(load(pixels, index + count, LANES) != pixel):
+                    break
                 count += LANES
-        index += count
-        if pixel < VISIBLE:
-            continue
-        key = pixel & mask | (pixel >= OPAQUE) << 32
-        slot = key * 0x2545F4914F6CDD1D >> 38 & (len(slots) - 1)
-        while slots[slot] and bins[np.uint32(slots[slot] - 1), 0] != key:
-            slot = (slot + 1) & (len(slots) - 1)
-        if not slots[slot]:
-            if found == len(bins):
-                return -1
-            store(bins, found * 8, full(8, 0, np.int64))
-            bins[found, 0] = key
-            found += 1
-            slots[slot] = found
-        sums = bins[np.uint32(slots[slot] - 1)]
-        texture = abs((pixel >> 8 & 255) - (after >> 8 & 255))
-        sums[1] += count
-        sums[2] += count * _IMPORTANCE[texture]
-        for channel in range(4):
-            sums[3 + channel] += count * (pixel >> 8 * channel & 255)
+            hidden = _HIDDEN[np.uint64(abs((pixel >> 8 & 255) - (after >> 8 & 255)))]
+            drawn[np.uint64(batch)] = pixel | hidden << 32 | count << 40
+            index, batch = index + count, batch + (pixel >= VISIBLE)
+        for entry in drawn[:batch]:
+            pixel = entry & 0xFFFFFFFF
+            # Opaque pixels have bins of their own; the mask leaves that bit of the key free.
+            key = np.uint32(pixel & mask | (pixel >= OPAQUE) << 24)
+            slot = np.uint64(np.int64(key) * 0x2545F4914F6CDD1D >> 38 & (len(slots) - 1))
+            while slots[slot] and bins[slots[slot], _KEY] != key:
+                slot = np.uint64((np.int64(slot) + 1) & (len(slots) - 1))
+            if not slots[slot]:
+                found += 1
+                if found == len(bins):
+                    return -1
+                slots[slot] = found
+                store(bins, found * 8, where(lane_numbers(8) == _KEY, full(8, key, np.uint32), 0))
+            added = (full(8, pixel, np.uint32) >> shifts & spare | ones) * (entry >> 40)
+            added = where(lane_numbers(8) == _HIDDEN_SUM, entry >> 32 & 255, added)
+            store(bins, slots[slot] * 8, load(bins, slots[slot] * 8, 8) + added)
     for number in range(found):
-        count, colour = bins[number, 1], 0
+        sums = bins[number + 1]
+        count, colour = np.float64(sums[_COUNT]), sums[_KEY] & mask
         for channel in range(4):
-            colour |= int(bins[number, 3 + channel] * (1 / count) + 0.5) << 8 * channel
-        colours[number], totals[0, number], totals[1, number] = (
-            colour,
-            count * step,
-            bins[number, 2] * step / 256,
-        )
+            colour += int(sums[channel] * (1 / count) + 0.5) << 8 * channel
+        colours[number] = colour
+        totals[0, number], totals[1, number] = count * step, (count - sums[_HIDDEN_SUM] / 8) * step
     return found
 
 

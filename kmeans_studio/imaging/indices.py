@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from kmeans_studio.clustering.tiles import LANES
-from kmeans_studio.imaging.colour import SPACES, coordinates, store_coordinates
+from kmeans_studio.imaging.colour import PLAIN_SRGB, coordinates, store_coordinates
 from kmeans_studio.native.compiling import frozen, kernel
 from kmeans_studio.native.simd import gather, load, scratch, store, total
 from kmeans_studio.native.threads import chunks, spread
@@ -13,7 +13,7 @@ from kmeans_studio.native.threads import chunks, spread
 
 def count_indices(indices: np.ndarray, size: int) -> np.ndarray:
     flat = frozen(indices.reshape(-1))
-    ranges = chunks(len(flat), 0.3)
+    ranges = chunks(len(flat), 0.25)
     counts = np.zeros((len(ranges), 4, 256), np.int64)
     spread(_count, [(flat[start:stop], out) for (start, stop), out in zip(ranges, counts, strict=True)])
     return counts.sum((0, 1))[:size]
@@ -35,7 +35,7 @@ def renumber(indices: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     if (numbers == np.arange(len(numbers))).all():
         return indices
     flat, table, out = frozen(indices.reshape(-1)), numbers.astype(np.uint8), np.empty(indices.size, np.uint8)
-    spread(_renumber, [(flat[a:b], table, out[a:b]) for a, b in chunks(len(flat), 0.3)])
+    spread(_renumber, [(flat[a:b], table, out[a:b]) for a, b in chunks(len(flat), 0.25)])
     return out.reshape(indices.shape)
 
 
@@ -47,7 +47,7 @@ def _renumber(indices: Any, table: Any, out: Any) -> None:
 
 def psnr(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray) -> float:
     """In sRGB. With alpha, the squared error is the mean of those over black and over white."""
-    pixels, flat, space = pixels.reshape(-1), frozen(indices.reshape(-1)), SPACES["srgb"]
+    pixels, flat, space = pixels.reshape(-1), frozen(indices.reshape(-1)), PLAIN_SRGB
     tasks = [
         (pixels[a * LANES : b * LANES], flat[a * LANES : b * LANES])
         for a, b in chunks(len(flat) // LANES, 12)

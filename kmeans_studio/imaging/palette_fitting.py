@@ -10,7 +10,7 @@ from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest, squared_errors
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.clustering.swaps import merge_cheapest
-from kmeans_studio.imaging.colour import OPAQUE, SPACES, TOE, colours_at, coordinates, pack
+from kmeans_studio.imaging.colour import OPAQUE, SPACES, TOE, colours_at, coordinates, pack, unpack
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.jobs import Job
@@ -56,11 +56,14 @@ class ColourCloud:
         return Samples(self.points, weights)
 
 
-def fit_settings(k: int, settings: Settings) -> FitSettings:
+def fit_settings(k: int, settings: Settings, pixels: float = 0) -> FitSettings:
     effort = EFFORT[settings.effort]
+    # One misplaced centre costs most when there are few, and their small sRGB histogram makes a swap cheap.
+    earned = int(pixels / 1e6) + (k <= 32 and settings.space == "srgb")
+    swaps = min(effort.swaps[0] + earned, effort.swaps[1])
     return FitSettings(
         k=k, init="split", method=settings.method, algorithm="lloyd", seed=settings.seed, tol=0, relaxation=1.8,
-        min_gain=effort.min_gain, swaps=effort.swaps > 0, max_swaps=effort.swaps,
+        min_gain=effort.min_gain, swaps=swaps > 0, max_swaps=swaps,
     )  # fmt: skip
 
 
@@ -71,7 +74,7 @@ def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: Settin
     if k <= held or len(others) <= k - held:
         return given_palette(cloud, np.concatenate([locked, others[: max(0, k - held)]]))
 
-    engine, fixed = fit_settings(k, settings), cloud.locate(locked) if held else None
+    engine, fixed = fit_settings(k, settings, histogram.counts.sum()), cloud.locate(locked) if held else None
     result = yield from fit(cloud.samples, engine, fixed)
     if cloud.perceptual and (rescue := _rescue_accents(cloud, result, held)):
         # The weights are no longer those of the first fit, so the second one is the one to chart.
@@ -133,17 +136,14 @@ def _rescue_accents(cloud: ColourCloud, result: Fit, held: int) -> tuple[Samples
 def _keep_flat_colours(cloud: ColourCloud, result: Fit, colours: np.ndarray) -> None:
     """A flat colour that makes up most of its cluster becomes the entry, so backgrounds stay exact."""
     histogram = cloud.histogram
-    if len(histogram.flat):
-        places = cloud.locate(histogram.flat)
-        bins, sizes = (
-            nearest(places, cloud.points),
-            np.bincount(result.labels, histogram.counts, len(colours)),
-        )
-        for colour, own in zip(histogram.flat[::-1], bins[::-1], strict=True):
-            cluster = result.labels[own]
-            if histogram.counts[own] > sizes[cluster] / 2 and (colour >= OPAQUE) == (
-                colours[cluster] >= OPAQUE
-            ):
+    sizes = np.bincount(result.labels, histogram.counts, len(colours))
+    # Only a bin with most of its cluster's pixels can be one.
+    heavy = np.flatnonzero(histogram.counts > sizes[result.labels] / 2)
+    if len(histogram.flat) and len(heavy):
+        gaps = np.abs(unpack(histogram.colours[heavy])[:, None].astype(int) - unpack(histogram.flat)).max(2)
+        for own, flat in zip(*np.nonzero(gaps <= 2 * (not histogram.exact)), strict=True):
+            cluster, colour = result.labels[heavy[own]], histogram.flat[flat]
+            if (colour >= OPAQUE) == (colours[cluster] >= OPAQUE) and flat == gaps[own].argmin():
                 colours[cluster] = colour
 
 
@@ -152,7 +152,7 @@ def _use_every_entry(cloud: ColourCloud, colours: np.ndarray, k: int, held: int)
     for attempt in range(4):
         colours = colours[np.sort(np.unique(colours, return_index=True)[1])]
         centers = cloud.locate(colours)
-        labels = nearest(cloud.points, centers)
+        labels = nearest(cloud.points, centers, frame=cloud.samples.frame)
         used = np.bincount(labels, minlength=len(colours)) > 0
         used[:held] = True
         used[(colours >= OPAQUE).argmax()] |= cloud.histogram.has_opaque and not used[colours >= OPAQUE].any()

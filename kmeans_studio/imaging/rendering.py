@@ -27,7 +27,7 @@ from kmeans_studio.jobs import Job, quietly
 from kmeans_studio.native.compiling import frozen
 from kmeans_studio.settings import Settings
 
-_ERROR_SAMPLES = 4096
+_ERROR_SAMPLES = 1024
 
 
 def canonical(colours: np.ndarray) -> np.ndarray:
@@ -100,7 +100,7 @@ def reachable_alpha(pixels: np.ndarray, colours: np.ndarray, histogram: Histogra
 def _typical_error(histogram: Histogram, colours: np.ndarray) -> float:
     if not len(histogram.colours):
         return 0.0
-    # Pixels drawn evenly from the histogram: a few thousand settle a mean.
+    # Pixels drawn evenly from the histogram: a thousand settle a mean.
     reached = histogram.counts.cumsum()
     drawn = reached.searchsorted((np.arange(_ERROR_SAMPLES) + 0.5) * (reached[-1] / _ERROR_SAMPLES))
     points, centers = (

@@ -41,7 +41,9 @@ _NEVER = 1e12
 _LITERALS, _RUNS, _COPIES = 0, 1, 2  # vectors of 16 states; copies take as many as the effort allows
 _STATE_BITS = 10
 _MOST_STATES = 1 << _STATE_BITS
-_STATE_VALUES = 4 * _MOST_STATES
+_BOTH_HALVES = 2 * _MOST_STATES
+_CARRIES = 4 * _BOTH_HALVES
+_STEP_BITS = 0.2  # for one more pixel of a run or a copy
 
 
 class Tuning(NamedTuple):
@@ -54,10 +56,10 @@ class Tuning(NamedTuple):
     colour_keep: float = 0.8
     limit: float = 4.0  # on diffused error, in typical errors; more shows as stray dots
     rightward: float = 0.48  # the share that goes along the row
+    carry: float = 0.33  # the same, as each path reckons it
     run_bits: float = 7.0
     copy_bits: float = 5.0  # besides the logarithm of the distance
     literal_bits: float = 0.0
-    step_bits: float = 0.2
 
 
 TUNING = Tuning()
@@ -91,7 +93,7 @@ def dither_for_size(
         remap_rows(pixels[first:stop], SEEN, entries, strip)
         rows = int(shifts[:, 0].max()) + 1
         shown = np.full((rows, 4, padded), 1e6, np.float32)  # no colour is near, so nothing copies the margin
-        buffers = (shown, np.zeros((16, padded), np.float32), np.zeros((3, padded), np.int32))
+        buffers = (shown, np.zeros((_LINES, padded), np.float32), np.zeros((3, padded), np.int32))
         _dither_strip(pixels[first:stop], *shared, per_byte, *buffers, strip)
         indices[start:stop] = strip[start - first :]
 
@@ -106,9 +108,10 @@ def _feedback(typical_error: float, strength: float, bit_price: float, tuning: T
     gain = np.array([tuning.light_gain, tuning.colour_gain, tuning.colour_gain, tuning.light_gain])
     keep = np.array([tuning.light_keep, tuning.colour_keep, tuning.colour_keep, tuning.light_keep])
     weight = 1 / (bit_price * (1 - 0.9 * coarse) * strength * max(typical_error, 1e-4) ** 2)
+    carry = (tuning.carry + (tuning.rightward - tuning.carry) * coarse) * strength
     rest = [tuning.limit * typical_error, tuning.rightward, min(weight, 1e9), tuning.texture**-2]
     return np.array(
-        [(gain + (1 - gain) * coarse) * strength, keep + (0.98 - keep) * coarse, rest], np.float32
+        [(gain + (1 - gain) * coarse) * strength, keep + (0.98 - keep) * coarse, rest, [carry] * 4], np.float32
     )
 
 
@@ -116,7 +119,7 @@ def _states(
     count: int, width: int, per_byte: int, reach: tuple[int, int], tuning: Tuning
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each vector of states: (rows up, columns across) of its first lane; and each state's price in
-    bits to enter, then the price to stay for one more pixel."""
+    bits to enter."""
     stride = -(-width // per_byte) + 1
     rows, across = range(1, min(reach[0], _WINDOW // stride) + 1), range(-8 * reach[1], 8 * reach[1], LANES)
     shifts = np.array([(0, 0)] * _COPIES + [(up, side) for up in rows for side in across])
@@ -126,7 +129,7 @@ def _states(
     prices = np.where(usable, tuning.copy_bits + np.log2(np.maximum(distance, 1)), _NEVER)
     prices[_LITERALS] = max(0.6, np.log2(count) - (per_byte > 1) + tuning.literal_bits)
     prices[_RUNS] = prices[_LITERALS] + tuning.run_bits
-    return shifts, np.append(prices, tuning.step_bits).astype(np.float32)
+    return shifts, prices.astype(np.float32)
 
 
 def _choices(entries: Entries) -> np.ndarray:
@@ -142,18 +145,16 @@ def _choice_colours(entries: Entries, choices: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(entries.table[:, choices].transpose(1, 0, 2))
 
 
-# Rows of the line buffer.
-_SOURCE, _ABOVE, _BELOW, _WEIGHT, _FREE, _LIGHT, _CONTRAST = 0, 4, 8, 12, 13, 14, 15
+# Rows of the line buffer. The first four have a row for each channel.
+_SOURCE, _ABOVE, _TARGET, _OWED, _MISS, _BELOW, _WEIGHT, _FREE, _LIGHT, _CONTRAST, _LINES = 0, 4, 8, 12, *range(16, 23)
 
 
 @inline
-def _prepare_row(
-    row: Any, space: Any, flat: Any, feedback: Any, first: bool, lines: Any, packed: Any
-) -> None:
-    """Fill in the row's coordinates, the weight of error at each pixel, and whether it may be dithered."""
+def _prepare_row(row: Any, space: Any, flat: Any, feedback: Any, first: bool, lines: Any, packed: Any) -> None:
+    """Fill in what each pixel aims at, the weight of its error, and the share that it passes right."""
     width, stride = len(row), lines.shape[1]
-    for x in range(width):
-        packed[np.uint64(_MARGIN + x)] = row[np.uint64(x)]
+    for x in range(np.uint64(width)):
+        packed[np.uint64(_MARGIN) + x] = row[x]
     packed[_MARGIN - 1] = row[0]
     for x in range(width, width + LANES):
         packed[_MARGIN + x] = row[width - 1]
@@ -165,133 +166,117 @@ def _prepare_row(
         up = left if first else light - load(lines, _LIGHT * stride + x, LANES)
         contrast = (left * left + right * right + up * up + load(lines, _CONTRAST * stride + x, LANES)) * 0.5
         store(lines, _LIGHT * stride + x, light)
-        store(lines, _CONTRAST * stride + x, contrast)
-        pixel, free = load(packed, x, LANES), full(LANES, 1, np.float32)
+        store(lines, _CONTRAST * stride + x, contrast + 1e-12)  # keeps it from fading into slow denormals
+        pixel = load(packed, x, LANES)
+        pinned = (pixel >> 24 == 0) | (lane_numbers(LANES) >= _MARGIN + width - x)
+        in_run = (pixel == load(packed, x - 1, LANES)) | (pixel == load(packed, x + 1, LANES))
         for colour in flat:
-            free = where(pixel == colour, 0, free)
-        lone = where(
-            pixel == load(packed, x - 1, LANES),
-            0,
-            where(pixel == load(packed, x + 1, LANES), 0, free * 0 + 1),
-        )
-        free = where(pixel >> 24 == 0, 0, maximum(free, lone))
-        store(lines, _FREE * stride + x, free)
-        store(lines, _WEIGHT * stride + x, feedback[2, 2] / sqrt(1 + contrast * feedback[2, 3]))
+            pinned = pinned | in_run & (pixel == colour)
+        store(lines, _FREE * stride + x, where(pinned, 0, full(LANES, feedback[3, 0], np.float32)))
+        store(lines, _WEIGHT * stride + x, where(pinned, 0, feedback[2, 2] / sqrt(1 + contrast * feedback[2, 3])))
+        for channel in range(4):
+            source, above = load(lines, channel * stride + x, LANES), load(lines, (_ABOVE + channel) * stride + x, LANES)
+            store(lines, (_TARGET + channel) * stride + x, source + above * feedback[0, channel])
+            store(lines, (_OWED + channel) * stride + x, source + above * feedback[1, channel])
 
 
 @inline
-def _search_row(
-    row: Any, nearest: Any, y: int, entries: Any, choices: Any, choice_colours: Any, shifts: Any, prices: Any,
-    feedback: Any, per_byte: int, shown: Any, lines: Any, ends: Any, starts: Any,
-) -> None:  # fmt: skip
+def _step(kind: int, vector: int, channels: int, x: int, half: int, search: Any, paths: Any) -> Any:
+    """Extend 16 paths by one pixel. Returns their costs as integers that sort, each with its state."""
+    row, nearest, entries, choices, choice_colours, prices, per_byte, shown, lines = search
+    costs, began, carries, held, held_index, inherited, sources = paths
+    at, entry, first = np.uint64(_MARGIN + x), np.int64(nearest[np.uint64(x)]), vector * LANES
+    place, free = half * _MOST_STATES + first, lines[_FREE, at]
+    cost, fresh = load(prices, first, LANES), lane_numbers(LANES) >= 0
+    if kind != _LITERALS:
+        cost += _NEVER if x & (per_byte - 1) else 0.0  # stretches start on whole bytes
+        stay = load(costs, place, LANES) + _STEP_BITS - inherited[half * 8 + 4]
+        fresh, cost = cost < stay, minimum(cost, stay)
+    if kind != _COPIES:
+        index = where(fresh, load(choices, entry * LANES, LANES), load(held_index, half * 32 + first, LANES))
+        store(held_index, half * 32 + first, index)
+    error = full(LANES, -0.0, np.float32)
+    for channel in range(channels):
+        if kind == _COPIES:
+            colour = load(shown, sources[np.uint64(vector)] + channel * lines.shape[1] + x, LANES)
+        else:
+            colour = load(choice_colours, (entry * channels + channel) * LANES, LANES)
+            if kind == _RUNS:
+                colour = where(fresh, colour, load(held, half * 64 + channel * LANES, LANES))
+                store(held, half * 64 + channel * LANES, colour)
+        mine = (place * 4) + channel * LANES
+        carried = where(fresh, inherited[half * 8 + channel], load(carries, mine, LANES))
+        felt = (lines[_TARGET + channel, at] - colour) + carried
+        error += felt * felt
+        store(carries, mine, felt * free)
+        # A flat pixel may take only its nearest entry, and an opaque one only an opaque entry.
+        if free == 0:
+            cost = where(colour == entries.table[channel, entry], cost, _NEVER)
+        elif channel == 3 and row[x] >= OPAQUE and entries.opaque < entries.size:
+            cost = where(colour == 0, cost, _NEVER)
+    cost += error * lines[_WEIGHT, at]
+    store(costs, place, cost)
+    store(began, place, where(fresh, x, load(began, place, LANES)))
+    # Positive floats sort as integers, so the state rides in the low bits through one minimum.
+    return reinterpret(cost, np.int32) & -_MOST_STATES | lane_numbers(LANES) + first
+
+
+@inline
+def _search_row(search: Any, shifts: Any, y: int, channels: int, ends: Any, starts: Any) -> None:
     """For each pixel, note the last stretch of the best path that ends there: its state and its start."""
-    channels, vectors, stride = len(entries.table), len(shifts), lines.shape[1]
-    costs, began = scratch(_MOST_STATES, np.float32), scratch(_MOST_STATES, np.int32)
-    carries, sources = scratch(_STATE_VALUES, np.float32), scratch(64, np.int64)
-    held, held_index = scratch(64, np.float32), scratch(LANES, np.int32)
-    inherited = scratch(4, np.float32)
-    for vector in range(vectors):
-        store(costs, vector * LANES, full(LANES, np.inf, np.float32))
-        sources[vector] = (y - shifts[vector, 0]) % len(shown) * 4 * stride + shifts[vector, 1]
-    store(inherited, 0, full(4, 0, np.float32))
-    best, limit, rightward = np.float32(0), feedback[2, 0], feedback[2, 1]
-    for x in range(len(row)):
-        at, entry = np.uint64(_MARGIN + x), np.int64(nearest[x])
-        free, weight = lines[_FREE, at], lines[_WEIGHT, at]
-        closed = np.float32(_NEVER if x & (per_byte - 1) else 0)  # runs and copies start on whole bytes
-        strict = np.float32(1e7 if row[x] >= OPAQUE and entries.opaque < entries.size else 0)
-        leader = full(LANES, 0x7FFFFFFF, np.int32)
-        for vector in range(vectors):
-            first = vector * LANES
-            enter, stay = (
-                load(prices, first, LANES),
-                load(costs, first, LANES) + (prices[len(prices) - 1] - best),
-            )
-            if vector == _LITERALS:
-                stay = full(LANES, np.inf, np.float32)
-            else:
-                enter += closed
-            fresh, error, stray = enter < stay, full(LANES, 0, np.float32), full(LANES, 0, np.float32)
-            if vector == _RUNS:
-                store(
-                    held_index,
-                    0,
-                    where(fresh, load(choices, entry * LANES, LANES), load(held_index, 0, LANES)),
-                )
-            for channel in range(channels):
-                if vector >= _COPIES:
-                    colour = load(shown, sources[vector] + channel * stride + _MARGIN + x, LANES)
-                else:
-                    colour = load(choice_colours, (entry * channels + channel) * LANES, LANES)
-                    if vector == _RUNS:
-                        colour = where(fresh, colour, load(held, channel * LANES, LANES))
-                        store(held, channel * LANES, colour)
-                place = first * 4 + channel * LANES
-                owed = (
-                    where(fresh, inherited[channel], load(carries, place, LANES))
-                    + lines[_ABOVE + channel, at]
-                )
-                miss = lines[_SOURCE + channel, at] - colour
-                felt = miss + owed * feedback[0, channel]
-                error += felt * felt
-                passed = minimum(maximum(miss + owed * feedback[1, channel], -limit), limit)
-                store(carries, place, passed * (rightward * free))
-                if free == 0:
-                    miss = colour - entries.table[channel, entry]
-                    stray += miss * miss
-                elif channel == 3:
-                    stray = miss * miss * strict
-            cost = minimum(enter, stay) + error * (weight * free) + where(stray > 0, _NEVER, stray)
-            store(costs, first, cost)
-            store(began, first, where(fresh, x, load(began, first, LANES)))
-            # Positive floats sort as integers, so the state rides in the low bits through one minimum.
-            leader = minimum(
-                reinterpret(cost, np.int32) & -_MOST_STATES | lane_numbers(LANES) + first, leader
-            )
+    width, shown = len(search[0]), search[-2]
+    costs, began = scratch(_BOTH_HALVES, np.float32), scratch(_BOTH_HALVES, np.int32)
+    carries, sources = scratch(_CARRIES, np.float32), scratch(64, np.int64)
+    held, held_index, inherited = scratch(128, np.float32), scratch(64, np.int32), scratch(16, np.float32)
+    paths = (costs, began, carries, held, held_index, inherited, sources)
+    store(inherited, 0, full(16, 0, np.float32))
+    for vector in range(len(shifts)):
+        sources[vector] = (y - shifts[vector, 0]) % len(shown) * shown[0].size + shifts[vector, 1] + _MARGIN
+        for half in range(2):
+            store(costs, half * _MOST_STATES + vector * LANES, full(LANES, np.inf, np.float32))
+    # Each pixel waits on the one before, so two halves of the row take turns. Their meeting point wanders.
+    middle = min(width, width // 16 * 8 + 8 + (y * 5 & 3) * 8)
+    for turn in range(2 * middle):
+        half = turn & 1
+        x = (turn >> 1) + half * middle
+        if x >= width:
+            continue
+        leader = _step(np.int64(_LITERALS), np.int64(_LITERALS), channels, x, half, search, paths)
+        leader = minimum(_step(np.int64(_RUNS), np.int64(_RUNS), channels, x, half, search, paths), leader)
+        for vector in range(_COPIES, len(shifts)):
+            leader = minimum(_step(np.int64(_COPIES), vector, channels, x, half, search, paths), leader)
         state = np.int64(lowest(leader) & (_MOST_STATES - 1))
-        best, lane = costs[state], state & (LANES - 1)
+        place = half * _MOST_STATES + state
+        inherited[half * 8 + 4] = costs[np.uint64(place)]
         for channel in range(channels):
-            inherited[channel] = carries[(state - lane) * 4 + channel * LANES + lane]
-        literal = choices[entry, lane] if state < LANES else held_index[lane]
-        ends[x], starts[x] = state if state >= _COPIES * LANES else -1 - literal, began[state]
+            inherited[half * 8 + channel] = carries[np.uint64((place & -LANES) * 4 + channel * LANES + (state & 15))]
+        literal = -1 - held_index[np.uint64(half * 32 + (state & 31))]
+        ends[np.uint64(x)] = state if state >= _COPIES * LANES else literal
+        starts[np.uint64(x)] = began[np.uint64(place)]
 
 
 @inline
 def _diffuse_row(chosen: Any, table: Any, feedback: Any, shown: Any, lines: Any) -> None:
-    """Record the colours chosen, and spread what they owe over the next row as Floyd and Steinberg do."""
-    width, stride, rightward = len(chosen), lines.shape[1], feedback[2, 1]
+    """Record the colours chosen, and spread what they owe along the row and over the next one."""
+    width, stride, limit, rightward = len(chosen), lines.shape[1], feedback[2, 0], feedback[2, 1]
     for channel in range(len(table)):
+        colours, echo = table[channel], feedback[1, channel] * rightward
         for x in range(np.uint64(width)):
-            shown[channel, np.uint64(_MARGIN) + x] = table[channel, chosen[x]]
-    a = b = c = d = np.float32(0)
-    for x in range(np.uint64(_MARGIN), np.uint64(_MARGIN + width)):
-        a, b, c = (
-            _owed(0, x, a, feedback, shown, lines),
-            _owed(1, x, b, feedback, shown, lines),
-            _owed(2, x, c, feedback, shown, lines),
-        )
-        if len(table) == 4:
-            d = _owed(3, x, d, feedback, shown, lines)
-    for channel in range(len(table)):
+            shown[channel, np.uint64(_MARGIN) + x] = colours[chosen[x]]
         for x in range(_MARGIN, _MARGIN + width, LANES):
-            at = (_BELOW + channel) * stride + x
-            spread = (
-                load(lines, at - 1, LANES) * 2 + load(lines, at, LANES) * 5 + load(lines, at + 1, LANES) * 2
-            )
+            owed = load(lines, (_OWED + channel) * stride + x, LANES) - load(shown, channel * stride + x, LANES)
+            store(lines, _MISS * stride + x, where(load(lines, _FREE * stride + x, LANES) > 0, owed, 0))
+        for x in range(_MARGIN, _MARGIN + width, LANES):
+            # The carry along the row dies away within a few pixels, so a short filter stands in for it.
+            owed = full(LANES, 0, np.float32)
+            for back in range(6, -1, -1):
+                owed = owed * echo + load(lines, _MISS * stride + x - back, LANES)
+            owed = minimum(maximum(owed, -limit), limit)
+            store(lines, _BELOW * stride + x, where(load(lines, _FREE * stride + x, LANES) > 0, owed, 0))
+        for x in range(_MARGIN, _MARGIN + width, LANES):
+            at = _BELOW * stride + x
+            spread = load(lines, at - 1, LANES) * 2 + load(lines, at, LANES) * 5 + load(lines, at + 1, LANES) * 2
             store(lines, (_ABOVE + channel) * stride + x, spread * ((1 - rightward) / 9))
-
-
-@inline
-def _owed(channel: int, x: int, carry: float, feedback: Any, shown: Any, lines: Any) -> float:
-    owed = (
-        lines[_SOURCE + channel, x]
-        - shown[channel, x]
-        + (lines[_ABOVE + channel, x] + carry) * feedback[1, channel]
-    )
-    owed = owed if owed < feedback[2, 0] else feedback[2, 0]
-    owed = (owed if owed > -feedback[2, 0] else -feedback[2, 0]) * lines[_FREE, x]
-    lines[_BELOW + channel, x] = owed
-    return owed * feedback[2, 1]
 
 
 @kernel
@@ -304,9 +289,11 @@ def _dither_strip(
     for y in range(len(pixels)):
         row, chosen = pixels[y], indices[y]
         _prepare_row(row, space, flat, feedback, y == 0, lines, trail[2].view(np.uint32))
-        _search_row(
-            row, chosen, y, entries, choices, choice_colours, shifts, prices, feedback, per_byte, shown, lines, ends, starts
-        )  # fmt: skip
+        search = (row, chosen, entries, choices, choice_colours, prices, per_byte, shown, lines)
+        if len(entries.table) == 3:  # a constant, so that the loops over channels unroll
+            _search_row(search, shifts, y, np.int64(3), ends, starts)
+        else:
+            _search_row(search, shifts, y, np.int64(4), ends, starts)
         stop = len(row)
         while stop > 0:
             state, start = ends[stop - 1], np.int64(starts[stop - 1])

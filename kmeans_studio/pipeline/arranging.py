@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 
 
 def as_colours(packed: np.ndarray) -> list[Colour]:
-    return [(red, green, blue, alpha) for red, green, blue, alpha in unpack(packed).reshape(-1, 4).tolist()]
+    return list(zip(*unpack(packed).T.tolist(), strict=True))
 
 
 def as_packed(colours: list[Colour] | tuple[Colour, ...]) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kmeans_studio.clustering.choosing import Sweep
 from kmeans_studio.imaging.colour import pack
-from kmeans_studio.imaging.effort import EFFORT
+from kmeans_studio.imaging.effort import histogram_size
 from kmeans_studio.imaging.histogram import Histogram, build_histogram
 from kmeans_studio.imaging.indices import count_indices, renumber
 from kmeans_studio.imaging.palette_fitting import ColourCloud
@@ -28,8 +28,8 @@ class Quantizer:
 
     def __init__(self, picture: Picture) -> None:
         self.picture, self.pixels = picture, pack(picture.frames)
-        self._histograms: dict[str, Histogram] = {}
-        self._clouds: dict[tuple[str, str], ColourCloud] = {}
+        self._histograms: dict[tuple[int, int], Histogram] = {}
+        self._clouds: dict[tuple[Histogram, str], ColourCloud] = {}
         self._fits: dict[tuple[Any, ...], Colours] = {}
         self._sweeps: dict[tuple[Any, ...], Sweep] = {}
         self._rendered: tuple[Any, np.ndarray, np.ndarray] | None = None
@@ -63,15 +63,13 @@ class Quantizer:
         )
 
     def histogram(self, settings: Settings) -> Histogram:
-        if settings.effort not in self._histograms:
-            effort = EFFORT[settings.effort]
-            # A large photo hides small things from a fixed number of samples.
-            samples = max(effort.samples, min(4 * effort.samples, self.pixels.size // 32))
-            self._histograms[settings.effort] = build_histogram(self.picture.frames, samples, effort.bins)
-        return self._histograms[settings.effort]
+        size = histogram_size(settings, self.pixels.size)
+        if size not in self._histograms:
+            self._histograms[size] = build_histogram(self.picture.frames, *size)
+        return self._histograms[size]
 
     def cloud(self, settings: Settings) -> ColourCloud:
-        key = settings.effort, settings.space
+        key = self.histogram(settings), settings.space
         if key not in self._clouds:
             self._clouds[key] = ColourCloud(self.histogram(settings), settings.space)
         return self._clouds[key]
