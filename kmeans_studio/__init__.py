@@ -16,7 +16,7 @@ _HOMES = {
     "KMeans": "clustering.estimators",
     "MiniBatchKMeans": "clustering.estimators",
     "choose_k": "clustering.estimators",
-    "cluster_table": "pipeline.points",
+    "cluster_table": "pipeline.table_api",
     "StudioError": "errors",
     "SettingsError": "errors",
     "FileError": "errors",

@@ -1,6 +1,5 @@
 """Frozen settings for an image and for a fit, with their defaults and limits stated once."""
 
-import re
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -117,7 +116,7 @@ class FitSettings:
     """Everything that decides a k-means fit, besides its samples."""
 
     k: int = 8
-    init: str | tuple[tuple[float, ...], ...] = "k-means++"  # one of STARTS, or the centres
+    init: Any = "k-means++"  # one of STARTS, or the centres as rows
     n_init: int = 1
     method: str = "auto"
     algorithm: str = "auto"
@@ -157,19 +156,25 @@ class FitSettings:
         return isinstance(self.init, str) if self.swaps is None else self.swaps
 
 
-_SIZE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+@dataclass(frozen=True)
+class PointSettings:
+    """Everything that decides how a table is clustered."""
 
+    k: int | Literal["auto"] = "auto"
+    columns: tuple[str, ...] | None = None  # None: every column of numbers, bar row numbers
+    standardize: bool = False
+    init: Any = FitSettings.init  # given centres are a tuple of rows, in the table's own units
+    n_init: int = FitSettings.n_init
+    method: str = FitSettings.method
+    algorithm: str = FitSettings.algorithm
+    swaps: bool | None = FitSettings.swaps
+    batch_size: int = FitSettings.batch_size
+    seed: int = FitSettings.seed
 
-def parse_size(text: str) -> int:
-    """Read a size such as `100kB`, `1.5 MB` or `64KiB`. A kB is 1,000 bytes."""
-    match = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*([kmg]i?|)(?:b|bytes?)?\s*", text.lower())
-    if not match:
-        raise SettingsError(f"{text!r} is not a size: write it as 100kB, 1.5MB or a number of bytes.")
-    return round(float(match[1]) * _SIZE_UNITS[match[2]])
+    def __post_init__(self) -> None:
+        self.for_fit(self.k if self.k != "auto" else 1 if isinstance(self.init, str) else len(self.init))
 
-
-def format_size(size: int) -> str:
-    if size < 1000:
-        return f"{size} B"
-    value, unit = (size / 1e3, "kB") if size < 999_500 else (size / 1e6, "MB")
-    return f"{value:.{1 if value < 99.95 else 0}f} {unit}"
+    def for_fit(self, k: int) -> FitSettings:
+        shared = ("init", "n_init", "method", "algorithm", "swaps", "batch_size", "seed")
+        # A table is run until nothing moves, so that each centre is exactly the mean of its cluster.
+        return FitSettings(k=k, tol=0, **{name: getattr(self, name) for name in shared})

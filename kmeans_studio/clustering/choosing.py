@@ -39,11 +39,10 @@ def sweep(
     gaps = distances(subset.points[rows], subset.points[rows]) if silhouette else None
     centers, inertias, silhouettes = subset.points[:1], list[float](), list[float]()
     for k in range(1, limit + 1):
-        start = tuple(map(tuple, centers.tolist()))
         step = replace(
             settings,
             k=k,
-            init=start,
+            init=centers,
             method="lloyd",
             swaps=True,
             max_swaps=2,

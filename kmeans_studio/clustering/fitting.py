@@ -23,6 +23,7 @@ class Fit:
     n_iter: int
     stopped: str  # why, as a clause
     history: tuple[Iteration, ...]
+    seed: int  # which also decides ties
     skipped: float = 0.0  # the share of point-to-centre distances that were never computed
     restarts: tuple[Iteration, ...] = ()  # where each start ended, in order
     notices: tuple[str, ...] = ()
@@ -34,7 +35,7 @@ def fit(samples: Samples, settings: FitSettings, fixed: np.ndarray | None = None
     rng = np.random.default_rng(settings.seed)
     method = _fit_minibatch if settings.method == "minibatch" else _fit_lloyd
     best, ends = None, []
-    for _ in range(settings.n_init if settings.init in ("k-means++", "random", "positions") else 1):
+    for _ in range(settings.n_init if isinstance(settings.init, str) and settings.init != "split" else 1):
         attempt = yield from method(samples, settings, rng, fixed)
         ends.append(attempt.history[-1])
         if best is None or attempt.inertia < best.inertia:
@@ -62,15 +63,24 @@ def _fit_lloyd(
     totals = tally(samples.points, samples.weights, labels, centers)
     if run.stopped == CONVERGED:
         # Shed the rounding that the running totals gathered, so equal points get their own value back.
-        centers = centers.copy()
-        centers[held:] += (totals.pull / np.maximum(totals.weight, 1e-300)[:, None])[held:]
+        centers = np.concatenate([centers[:held], totals.means(centers)[held:]])
         totals = tally(samples.points, samples.weights, labels, centers)
     inertia = float(totals.error.sum())
     last = run.history.pop()
     run.history.append(Iteration(centers, min([inertia, *(x.inertia for x in run.history[-1:])]), last.kind))
     skipped = max(0.0, 1 - partition.distances_computed / partition.distances_possible)
     n_iter = min(run.n_iter, settings.max_iter)
-    return Fit(centers, labels, totals.weight, inertia, n_iter, run.stopped, tuple(run.history), skipped)
+    return Fit(
+        centers,
+        labels,
+        totals.weight,
+        inertia,
+        n_iter,
+        run.stopped,
+        tuple(run.history),
+        settings.seed,
+        skipped,
+    )
 
 
 def start_batches(
@@ -98,7 +108,17 @@ def _fit_minibatch(
     inertia = float(totals.error.sum())
     history.append(Iteration(state.centers, inertia, "minibatch"))
     passes = -(-state.steps * min(settings.batch_size, samples.count) // samples.count)
-    return Fit(state.centers, labels, totals.weight, inertia, passes, stopped, tuple(history), batches=state)
+    return Fit(
+        state.centers,
+        labels,
+        totals.weight,
+        inertia,
+        passes,
+        stopped,
+        tuple(history),
+        settings.seed,
+        batches=state,
+    )
 
 
 def _without_empty(result: Fit, held: int) -> Fit:

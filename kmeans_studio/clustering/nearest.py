@@ -69,6 +69,10 @@ class Tally(NamedTuple):
     error: np.ndarray  # weighted sum of squared distances
     outlier: np.ndarray  # the row of a member drawn with a strong lean to large errors
 
+    def means(self, centers: np.ndarray) -> np.ndarray:
+        """Of the clusters around these centres. An empty one keeps its centre."""
+        return centers + self.pull / np.maximum(self.weight, 1e-300)[:, None]
+
 
 def tally(
     points: np.ndarray, weights: np.ndarray, labels: np.ndarray, centers: np.ndarray, lot: int = 0

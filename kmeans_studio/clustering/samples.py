@@ -50,6 +50,10 @@ class Samples:
         mean, mean_square = parts[:, 2:].sum(0) / self.count
         return low, high, np.maximum(mean_square - mean * mean, 0)
 
+    def check(self) -> None:
+        """Refuse NaN, infinity and values too large to square."""
+        _ = self._survey
+
     @property
     def low(self) -> np.ndarray:
         return self._survey[0]

@@ -43,5 +43,4 @@ def choose_from(
         best = colours
         history.append(Iteration(centers, float(errors @ weights), "lloyd" if history else "start"))
         yield Progress("Clustering", None, history[-1])
-        totals = tally(cloud.points, weights, labels, centers)
-        centers = centers + totals.pull / np.maximum(totals.weight, 1e-300)[:, None]
+        centers = tally(cloud.points, weights, labels, centers).means(centers)

@@ -79,7 +79,7 @@ def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: Settin
     if cloud.perceptual and (rescue := _rescue_accents(cloud, result, held)):
         # The weights are no longer those of the first fit, so the second one is the one to chart.
         samples, centers = rescue
-        again = replace(engine, init=tuple(map(tuple, centers.tolist())), swaps=False)
+        again = replace(engine, init=centers, swaps=False)
         result = yield from fit(samples, again, fixed)
 
     # A cluster with one opaque pixel in it must be opaque, or that pixel would have no entry near it.

@@ -12,7 +12,19 @@ from kmeans_studio.clustering.tiles import LANES, TILE, box_gaps, list_within, s
 from kmeans_studio.imaging.colour import OPAQUE, VISIBLE, Space, coordinates, store_coordinates
 from kmeans_studio.jobs import Job
 from kmeans_studio.native.compiling import inline, kernel
-from kmeans_studio.native.simd import bits, convert, full, highest, load, lowest, minimum, scratch, store, total, where
+from kmeans_studio.native.simd import (
+    bits,
+    convert,
+    full,
+    highest,
+    load,
+    lowest,
+    minimum,
+    scratch,
+    store,
+    total,
+    where,
+)
 from kmeans_studio.native.threads import chunks, spread_job
 
 _TILE_ROWS = TILE // LANES
@@ -40,7 +52,9 @@ def make_entries(colours: np.ndarray, space: Space) -> Entries:
 def remap(pixels: np.ndarray, colours: np.ndarray, space: Space) -> Job[tuple[np.ndarray, float]]:
     """The indices for (height, width) packed pixels, and the sum of their squared errors."""
     entries, indices = make_entries(colours, space), np.empty(pixels.shape, np.uint8)
-    bands = chunks(-(-len(pixels) // _TILE_ROWS), 2 * _TILE_ROWS * pixels.shape[1], most=4 + pixels.size // 2**19)
+    bands = chunks(
+        -(-len(pixels) // _TILE_ROWS), 2 * _TILE_ROWS * pixels.shape[1], most=4 + pixels.size // 2**19
+    )
     rows = [slice(start * _TILE_ROWS, stop * _TILE_ROWS) for start, stop in bands]
     errors = yield from spread_job(
         "Mapping pixels", remap_rows, [(pixels[r], space, entries, indices[r]) for r in rows]

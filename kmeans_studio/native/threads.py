@@ -39,11 +39,11 @@ def chunks(count: int, item_cost: float, most: int = 32) -> list[tuple[int, int]
 
 def spread(work: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
     """Call `work(*task)` for each task, on all cores, and return the results in order."""
-    if len(tasks) == 1:
+    abandoned = _abandoned.get()
+    if len(tasks) == 1 and not (abandoned and abandoned.is_set()):
         return [work(*tasks[0])]
     results: list[Any] = [None] * len(tasks)
     waiting = iter(list(enumerate(tasks)))
-    abandoned = _abandoned.get()
 
     def drain() -> None:
         for number, task in waiting:
@@ -74,14 +74,21 @@ def spread_job(stage: str, work: Callable[..., T], tasks: Sequence[tuple[Any, ..
     return results
 
 
+def abandon_on(event: threading.Event) -> None:
+    """Once `event` is set, this thread's next `spread` raises CancelledError."""
+    _abandoned.set(event)
+
+
 def in_background(stage: str, work: Callable[[], T]) -> Job[T]:
     """Make a job of one long call, such as a codec's. Cancelling returns at once, and stops the call at
     its next `spread`, so it must be one that leaves nothing behind."""
     future: Future[T] = Future()
     abandoned = threading.Event()
+    if _abandoned.get() is not None:  # this thread is in the background already
+        return work()
 
     def run() -> None:
-        _abandoned.set(abandoned)
+        abandon_on(abandoned)
         try:
             future.set_result(work())
         except BaseException as error:

@@ -9,8 +9,9 @@ from kmeans_studio.errors import GoalError
 from kmeans_studio.formats.images.writing import FORMATS
 from kmeans_studio.jobs import Job, quietly
 from kmeans_studio.native.threads import in_background
+from kmeans_studio.phrases import format_size
 from kmeans_studio.pipeline.result import Result
-from kmeans_studio.settings import Settings, format_size
+from kmeans_studio.settings import Settings
 
 _PACKED_KS = (16, 4, 2)  # the most colours of each smaller bit depth, where size steps down
 _SIZE_NOISE = 0.04  # neighbouring Ks differ by about this much either way

@@ -10,7 +10,8 @@ from typing import Any
 
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.palette import Colour, Palette, parse_colour, to_hex
-from kmeans_studio.settings import ORDERS, Settings, parse_size
+from kmeans_studio.phrases import parse_size
+from kmeans_studio.settings import ORDERS, Settings
 
 
 def make_settings(**options: Any) -> Settings:

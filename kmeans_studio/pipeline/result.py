@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kmeans_studio.clustering.lloyd import Iteration
-from kmeans_studio.errors import FileError, GoalError
+from kmeans_studio.errors import GoalError
 from kmeans_studio.formats.atomic import write_bytes
 from kmeans_studio.formats.images.writing import FORMATS, encode, format_for, held_palette
 from kmeans_studio.imaging.colour import SPACES, pack, unpack
@@ -20,10 +20,12 @@ from kmeans_studio.imaging.remap import remap
 from kmeans_studio.imaging.rendering import reachable_alpha
 from kmeans_studio.jobs import finish
 from kmeans_studio.palette import Palette, to_hex
+from kmeans_studio.phrases import format_size
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.arranging import Entry, as_packed, as_palette
 from kmeans_studio.pipeline.colours import Colours
-from kmeans_studio.settings import Settings, format_size
+from kmeans_studio.pipeline.guarding import guard_source
+from kmeans_studio.settings import Settings
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -136,7 +138,7 @@ class Result:
         """Write the image in the format of its suffix, and return any notices about what that loses.
         Any file there is replaced, except that the source needs `overwrite`."""
         format = format_for(path)
-        self._guard_source(path, overwrite)
+        guard_source(self.picture.path, path, overwrite)
         data, limit = self.encode(format), self.settings.max_size
         if limit is not None and len(data) > limit:
             raise GoalError(
@@ -149,14 +151,14 @@ class Result:
     def save_palette(self, path: StrPath, format: str | None = None) -> tuple[str, ...]:
         from kmeans_studio.formats.palettes import write_palette
 
-        self._guard_source(path)
+        guard_source(self.picture.path, path)
         return write_palette(self.to_palette(), path, format)
 
     def save_labels(self, path: StrPath) -> None:
         """Write the indices as a NumPy array (.npy) or as the grey levels of a PNG."""
         from kmeans_studio.formats.images.labels import write_labels
 
-        self._guard_source(path)
+        guard_source(self.picture.path, path)
         write_labels(self.frames, path)
 
     def mask_paths(self, folder: StrPath) -> list[Path]:
@@ -169,8 +171,3 @@ class Result:
 
         write_masks(self.frames, paths := self.mask_paths(folder), self.picture)
         return paths
-
-    def _guard_source(self, path: StrPath, allowed: bool = False) -> None:
-        source = self.picture.path
-        if not allowed and source and source.exists() and Path(path).exists() and source.samefile(path):
-            raise FileError(f"Cannot write {path}: it is the original, which is replaced only when asked.")
