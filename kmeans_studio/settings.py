@@ -102,6 +102,12 @@ class Settings:
         return self.palette.colours + tuple(colour for colour in self.locked if colour not in have)
 
     @property
+    def fit_key(self) -> tuple[Any, ...]:
+        """What the palette depends on."""
+        k = None if self.exact_palette else self.k
+        return k, self.space, self.effort, self.method, self.seed, self.lock, self.palette, self.palette_mode
+
+    @property
     def has_goal(self) -> bool:
         return self.max_size is not None or self.quality is not None
 

@@ -9,15 +9,17 @@ class Effort(NamedTuple):
     samples: int  # pixels counted for the histogram
     bins: int  # the fewest bins worth fitting
     min_gain: float  # of one iteration, as a share of the inertia
-    swaps: tuple[int, int]  # rounds for a small image, and the most; each megapixel earns one more
+    swaps: tuple[
+        int, int, int
+    ]  # rounds: the fewest and most for a photo (a megapixel earns one), for artwork
     reach: tuple[int, int]  # rows above, and vectors across, that the automatic dither may copy from
     bit_price: float  # the squared error that one bit is worth, in typical squared errors
 
 
 EFFORT = {
-    "fast": Effort(2**15, 1000, 0.01, (0, 0), (1, 1), 0.3),
-    "balanced": Effort(98_304, 2800, 0.003, (0, 3), (1, 1), 0.3),
-    "best": Effort(2**22, 30_000, 0.0001, (40, 40), (15, 4), 0.4),
+    "fast": Effort(2**15, 1000, 0.01, (0, 0, 1), (1, 1), 0.3),
+    "balanced": Effort(98_304, 2800, 0.003, (0, 3, 8), (1, 1), 0.3),
+    "best": Effort(2**22, 30_000, 0.0001, (40, 40, 40), (15, 4), 0.4),
 }
 
 

@@ -45,6 +45,11 @@ class Histogram:
     flat: np.ndarray  # packed colours that fill whole areas, commonest first
     line_art: bool  # few colours that meet in hard edges, as in pixel art: nothing in it can band
 
+    @property
+    def artwork(self) -> bool:
+        """Drawn rather than photographed. A photo's white, black or border may be flat, but little else."""
+        return self.exact or len(self.flat) > 2
+
 
 def build_histogram(frames: np.ndarray, samples: int, fewest_bins: int) -> Histogram:
     """Count about `samples` pixels, in the coarsest bins of which at least `fewest_bins` are filled."""

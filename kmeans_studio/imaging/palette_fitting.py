@@ -16,7 +16,8 @@ from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.jobs import Job
 from kmeans_studio.settings import FitSettings, Settings
 
-_WEIGHT_POWER = 0.8  # under 1, so that a wide plain area does not take every entry
+_WEIGHT_POWER = 0.8  # under 1, so that a photo's wide plain areas do not take every entry
+_TRANSLUCENT_WEIGHT = 0.3  # soft edges are thin, and would take entries that only they can use
 _ACCENT_DISTANCE = 0.11  # in Oklab: another colour, not another shade
 _ACCENT_RADIUS = 0.06
 _ACCENT_SHARE = 1e-4
@@ -49,18 +50,19 @@ class ColourCloud:
         if self.perceptual:
             # Oklab pulls near-blacks far apart, but a screen's flare hides the difference.
             light = self.points[:, 0] ** 3
-            weights = (
-                self.histogram.importance**_WEIGHT_POWER * np.maximum(light / (light + TOE), 0.1) ** 1.33
-            )
+            power = 1.0 if self.histogram.artwork else _WEIGHT_POWER
+            weights = self.histogram.importance**power * np.maximum(light / (light + TOE), 0.1) ** 1.33
+            weights[self.histogram.colours < OPAQUE] *= _TRANSLUCENT_WEIGHT
             weights *= self.histogram.counts.sum() / weights.sum()
         return Samples(self.points, weights)
 
 
-def fit_settings(k: int, settings: Settings, pixels: float = 0) -> FitSettings:
+def fit_settings(k: int, settings: Settings, histogram: Histogram) -> FitSettings:
     effort = EFFORT[settings.effort]
     # One misplaced centre costs most when there are few, and their small sRGB histogram makes a swap cheap.
-    earned = int(pixels / 1e6) + (k <= 32 and settings.space == "srgb")
-    swaps = min(effort.swaps[0] + earned, effort.swaps[1])
+    earned = int(histogram.counts.sum() / 1e6) + (k <= 32 and settings.space == "srgb")
+    # The colours of artwork come in lumps, among which a fit is easily stuck.
+    swaps = effort.swaps[2] if histogram.artwork else min(effort.swaps[0] + earned, effort.swaps[1])
     return FitSettings(
         k=k, init="split", method=settings.method, algorithm="lloyd", seed=settings.seed, tol=0, relaxation=1.8,
         min_gain=effort.min_gain, swaps=swaps > 0, max_swaps=swaps,
@@ -74,7 +76,7 @@ def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: Settin
     if k <= held or len(others) <= k - held:
         return given_palette(cloud, np.concatenate([locked, others[: max(0, k - held)]]))
 
-    engine, fixed = fit_settings(k, settings, histogram.counts.sum()), cloud.locate(locked) if held else None
+    engine, fixed = fit_settings(k, settings, histogram), cloud.locate(locked) if held else None
     result = yield from fit(cloud.samples, engine, fixed)
     if cloud.perceptual and (rescue := _rescue_accents(cloud, result, held)):
         # The weights are no longer those of the first fit, so the second one is the one to chart.
@@ -110,9 +112,8 @@ def _rescue_accents(cloud: ColourCloud, result: Fit, held: int) -> tuple[Samples
     """Find small patches of colour far from every centre. Give each a centre, and the weight to keep it."""
     k, points, counts = len(result.centers), cloud.points, cloud.histogram.counts
     errors = squared_errors(points, result.labels, result.centers)
-    far = np.flatnonzero(
-        (errors > max(_ACCENT_DISTANCE**2, 9 * result.inertia / counts.sum())) & (points[:, 0] > 0.2)
-    )
+    solid = (cloud.histogram.colours >= OPAQUE) & (points[:, 0] > 0.2)  # not a soft edge or a near-black
+    far = np.flatnonzero(solid & (errors > max(_ACCENT_DISTANCE**2, 9 * result.inertia / counts.sum())))
     least = max(_ACCENT_PIXELS, _ACCENT_SHARE * counts.sum())
     weights, accents = np.array(cloud.samples.weights), list[np.ndarray]()
     for _ in range(8):

@@ -60,9 +60,17 @@ class Tuning(NamedTuple):
     run_bits: float = 7.0
     copy_bits: float = 5.0  # besides the logarithm of the distance
     literal_bits: float = 0.0
+    red_green: float = 1.0  # the scale of each colour axis, where lightness has 1
+    yellow_blue: float = 1.0
 
 
 TUNING = Tuning()
+
+
+def space():
+    from kmeans_studio.imaging import colour as c
+
+    return c.make_space(True, c._OPPONENTS * [[1], [TUNING.red_green], [TUNING.yellow_blue]], c.TOE)
 
 
 def dither_for_size(
@@ -71,13 +79,13 @@ def dither_for_size(
 ) -> Job[np.ndarray]:  # fmt: skip
     """`typical_error` is the root mean square distance from a pixel to its nearest entry, in `SEEN`."""
     height, width = pixels.shape
-    entries, indices = make_entries(colours, SEEN), np.empty(pixels.shape, np.uint8)
+    entries, indices = make_entries(colours, space()), np.empty(pixels.shape, np.uint8)
     per_byte = 8 if len(colours) <= 2 else 4 if len(colours) <= 4 else 2 if len(colours) <= 16 else 1
     shifts, prices = _states(len(colours), width, per_byte, effort.reach, TUNING)
     feedback = _feedback(typical_error, strength, effort.bit_price, TUNING)
     choices, padded = _choices(entries), -(-width // LANES) * LANES + 2 * _MARGIN
     shared = (
-        SEEN,
+        space(),
         entries,
         choices,
         _choice_colours(entries, choices),
@@ -90,7 +98,7 @@ def dither_for_size(
     def work(start: int, stop: int) -> None:
         first = max(0, start - _LEAD_IN)
         strip = np.empty((stop - first, width), np.uint8)
-        remap_rows(pixels[first:stop], SEEN, entries, strip)
+        remap_rows(pixels[first:stop], shared[0], entries, strip)
         rows = int(shifts[:, 0].max()) + 1
         shown = np.full((rows, 4, padded), 1e6, np.float32)  # no colour is near, so nothing copies the margin
         buffers = (shown, np.zeros((_LINES, padded), np.float32), np.zeros((3, padded), np.int32))

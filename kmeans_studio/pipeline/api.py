@@ -14,7 +14,7 @@ from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.options import make_settings
 from kmeans_studio.pipeline.quantizer import Quantizer
 from kmeans_studio.pipeline.result import Result
-from kmeans_studio.pipeline.shared import joint_histogram, share_palette
+from kmeans_studio.pipeline.shared import SharedPalette
 
 
 def quantize(image: Any, k: int | str | None = None, *, frame: int | None = None, **options: Any) -> Result:
@@ -31,11 +31,8 @@ def quantize(image: Any, k: int | str | None = None, *, frame: int | None = None
 
 def shared_palette(images: Iterable[Any], k: int | str | None = None, **options: Any) -> Palette:
     """One palette for all the images, to pass to `quantize` as `palette`."""
-    settings = make_settings(k=k, **options)
-    histogram = finish(joint_histogram([partial(_picture, image) for image in images], settings, strict=True))
-    if histogram is None:
-        raise SettingsError("A shared palette needs at least one image.")
-    return finish(share_palette(ColourCloud(histogram, settings.space), settings))[1]
+    shared = SharedPalette([partial(_picture, image) for image in images], strict=True)
+    return finish(shared.palette(make_settings(k=k, **options)))
 
 
 def _picture(image: Any, frame: int | None = None) -> Picture:

@@ -24,7 +24,7 @@ from kmeans_studio.pipeline.outcomes import Outcome, Status
 from kmeans_studio.pipeline.planning import SUFFIX, find_inputs, output_paths
 from kmeans_studio.pipeline.quantizer import Quantizer
 from kmeans_studio.pipeline.result import Result
-from kmeans_studio.pipeline.shared import joint_histogram, share_palette
+from kmeans_studio.pipeline.shared import SharedPalette
 from kmeans_studio.settings import Settings
 
 _BUDGET_PIXELS = 64_000_000  # in flight at once; a larger picture runs alone
@@ -124,12 +124,9 @@ def run_batch(pairs: Sequence[tuple[Path, Path]], settings: Settings, policy: Po
 
 
 def with_shared_palette(paths: Sequence[Path], settings: Settings, frame: int | None = None) -> Job[Settings]:
-    histogram = yield from joint_histogram(
-        [partial(read_image, path, frame=frame) for path in paths], settings
-    )
-    if histogram is None:
-        return settings
-    return (yield from share_palette(ColourCloud(histogram, settings.space), settings))[0]
+    return (
+        yield from SharedPalette([partial(read_image, path, frame=frame) for path in paths]).apply(settings)
+    )[0]
 
 
 def quantize_files(

@@ -82,6 +82,6 @@ def sweep_colours(cloud: ColourCloud, settings: Settings) -> Job[Sweep]:
     """Inertia against K, where K counts the clear entry if there is one."""
     if not len(cloud.points):
         return Sweep((1,), (0.0,), (), 1)
-    found = yield from sweep(cloud.samples, fit_settings(1, settings), _SWEEP_COLOURS)
+    found = yield from sweep(cloud.samples, fit_settings(1, settings, cloud.histogram), _SWEEP_COLOURS)
     clear = int(cloud.histogram.has_clear)
     return Sweep(tuple(k + clear for k in found.ks), found.inertias, (), found.elbow + clear)

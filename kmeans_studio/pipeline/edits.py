@@ -60,5 +60,28 @@ def move(settings: Settings, entries: Sequence["Entry"], index: int, target: int
     return replace(settings, order=tuple(colours))
 
 
+def keeping_edits(before: Settings, after: Settings) -> Settings:
+    """A new fit finds other colours. Lock those that were recoloured, so the edits last; deletions lapse."""
+    refits = before.fit_key != after.fit_key or (before.max_size, before.quality) != (
+        after.max_size,
+        after.quality,
+    )
+    if (
+        not refits
+        or not (after.recolour or after.delete)
+        or (after.exact_palette and after.palette == before.palette)
+    ):
+        return after
+    if after.palette != before.palette:
+        return without_edits(after)
+    unlocked = set(before.lock) - set(after.lock)
+    after = replace(after, recolour=tuple(pair for pair in after.recolour if pair[0] not in unlocked))
+    for colour, _ in after.recolour:
+        after = lock(after, colour)
+    return replace(
+        after, delete=(), lock=tuple(colour for colour in after.lock if colour not in after.delete)
+    )
+
+
 def without_edits(settings: Settings) -> Settings:
     return replace(settings, delete=(), recolour=(), order=Settings.order)

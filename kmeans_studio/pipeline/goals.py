@@ -19,13 +19,6 @@ _QUALITY_NOISE = 2.0
 _MOST_PROBES = 12
 
 
-class Tradeoff(NamedTuple):
-    k: int
-    size: int
-    quality: float
-    psnr: float
-
-
 class _Search:
     """Tries values of K, remembers what each measured, and keeps only the best result in memory."""
 

@@ -97,18 +97,36 @@ class PointSet:
             self._sweeps[seed] = yield from sweep(self.samples, FitSettings(seed=seed), silhouette=True)
         return self._sweeps[seed]
 
+    def choose_k(self, settings: PointSettings) -> Job[int]:
+        if settings.k != "auto":
+            return settings.k
+        return (
+            (yield from self.sweep(settings.seed)).elbow
+            if isinstance(settings.init, str)
+            else len(settings.init)
+        )
+
     def cluster(self, settings: PointSettings) -> Job["Clustering"]:
-        k = settings.k
-        if k == "auto":
-            k = (
-                (yield from self.sweep(settings.seed)).elbow
-                if isinstance(settings.init, str)
-                else len(settings.init)
-            )
+        k = yield from self.choose_k(settings)
         found = yield from fit(
             self.samples, scaled_fit_settings(settings, k, self.scaling, self.samples.count)
         )
-        return Clustering(self, replace(settings, k=k), found)
+        return Clustering(self, replace(settings, k=k), in_reading_order(found, settings))
+
+
+def in_reading_order(found: Fit, settings: PointSettings) -> Fit:
+    """Number the clusters along the first column, so that one partition always gets the same numbers.
+    Given centres keep their order."""
+    if not isinstance(settings.init, str):
+        return found
+    order = np.lexsort(found.centers.T[::-1])
+    history = tuple(
+        x._replace(centers=x.centers[order]) if len(x.centers) == len(order) else x for x in found.history
+    )
+    labels = np.argsort(order).astype(np.int32)[found.labels]
+    return replace(
+        found, centers=found.centers[order], labels=labels, weights=found.weights[order], history=history
+    )
 
 
 def skipped_notices(count: int) -> tuple[str, ...]:

@@ -75,18 +75,7 @@ class Quantizer:
         return self._clouds[key]
 
     def colours(self, settings: Settings) -> Job[Colours]:
-        s = settings
-        key = (
-            s.exact_palette or s.k,
-            s.space,
-            s.effort,
-            s.method,
-            s.seed,
-            s.lock,
-            s.palette,
-            s.palette_mode,
-            s.exact_palette,
-        )
+        key = settings.fit_key
         if key not in self._fits:
             yield Progress("Counting colours")
             found = yield from find_colours(self.cloud(settings), settings)

@@ -20,6 +20,7 @@ from kmeans_studio.formats.tables import TableStream, write_centres
 from kmeans_studio.jobs import Job, Progress
 from kmeans_studio.pipeline.guarding import guard_source
 from kmeans_studio.pipeline.points import (
+    in_reading_order,
     make_scaling,
     pick_columns,
     scale_notices,
@@ -114,7 +115,7 @@ def cluster_stream(
             else (yield from sweep(samples, FitSettings(seed=settings.seed))).elbow
         )
     engine = scaled_fit_settings(settings, k, scaling, samples.count)
-    found = yield from fit(samples, engine)
+    found = in_reading_order((yield from fit(samples, engine)), settings)
 
     # A cluster that is absent from one stretch of the file is not starved, so nothing is reassigned.
     state = MiniBatch(found.centers, replace(engine, reassignment_ratio=0))

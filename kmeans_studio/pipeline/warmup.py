@@ -21,7 +21,8 @@ from kmeans_studio.settings import FitSettings, Settings
 STAGE = "Compiling for this computer (first launch only)"
 FOR_IMAGES = ("engine", "pixels")
 FOR_POINTS = ("engine", "points")
-EVERYTHING = ("engine", "pixels", "extras", "points")
+FOR_DRAWING = ("drawing",)
+EVERYTHING = ("engine", "pixels", "drawing", "extras", "points")
 
 _children: dict[str, subprocess.Popen[bytes]] = {}
 _lock = threading.Lock()
@@ -103,6 +104,16 @@ def _extras() -> None:
         quantize(_noise(40, 40, 3), palette="#000,#fff", **options)  # type: ignore[arg-type]
 
 
+def _drawing() -> None:
+    import numpy as np
+
+    from kmeans_studio.imaging import colour, display
+
+    pixels, indices, table = colour.pack(_noise(2, 300, 4)), _noise(2, 300), colour.pack(_noise(256, 4))
+    display.reduced_levels(display.difference(pixels, indices, table), table)
+    display.draw_dots(pixels.copy(), np.zeros((256, 2)), table, (0, 1, 0, 1), 1.0)
+
+
 def _points() -> None:
     from kmeans_studio.clustering.estimators import KMeans
 
@@ -112,6 +123,7 @@ def _points() -> None:
 _PARTS: dict[str, Callable[[], None]] = {
     "engine": _engine,
     "pixels": _pixels,
+    "drawing": _drawing,
     "extras": _extras,
     "points": _points,
 }

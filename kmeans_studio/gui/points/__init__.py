@@ -1,0 +1,1 @@
+"""The window while it holds a table."""

@@ -1,0 +1,115 @@
+"""What every chart shares: the theme, labelled axes, and becoming a picture."""
+
+import html
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QBuffer, QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgGenerator
+
+from kmeans_studio.gui.theme import Role, mix
+from kmeans_studio.gui.widgets import named
+
+
+def short_number(value: float, digits: int = 4) -> str:
+    for limit, suffix in ((1e15, ""), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e4, "k")):
+        if abs(value) >= limit:
+            return (
+                f"{value / (1e3 if suffix == 'k' else limit):.{digits}g}{suffix}"
+                if suffix
+                else f"{value:.{digits}g}"
+            )
+    return f"{value:.{digits}g}"
+
+
+class Axis(pg.AxisItem):
+    """Short labels, and with `whole` only whole numbers."""
+
+    whole = False
+
+    def tickSpacing(self, low: float, high: float, size: float) -> Any:
+        spacing = super().tickSpacing(low, high, size)[0][0] if high != low else 1
+        return [(max(1, round(spacing)) if self.whole else spacing, 0)]
+
+    def tickStrings(self, values: Any, scale: float, spacing: float) -> list[str]:
+        return [short_number(0 if abs(value) < spacing * 1e-6 else value, 10) for value in values]
+
+
+class Chart(pg.PlotWidget):
+    def __init__(self, name: str, object_name: str, x_title: str = "", y_title: str = "") -> None:
+        super().__init__(
+            enableMenu=False, axisItems={side: Axis(side) for side in ("left", "bottom", "right")}
+        )
+        named(self, name).setObjectName(object_name)
+        self.item, self.box = self.getPlotItem(), self.getViewBox()
+        self.item.hideButtons()
+        self.item.hideAxis("right")
+        self.item.layout.setContentsMargins(2, 8, 10, 2)
+        self.box.setMouseEnabled(False, False)
+        self.box.disableAutoRange()
+        self.setMinimumSize(220, 110)
+        self.setAcceptDrops(False)  # drops belong to the window
+        self.setAntialiasing(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        font = self.font()
+        font.setPointSizeF(max(7.5, font.pointSizeF() * 0.88))
+        for side in ("left", "bottom", "right"):
+            axis = self.item.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(tickFont=font, maxTickLevel=0, tickLength=3, hideOverlappingLabels=False)
+            axis.setTickDensity(1.3)
+            axis.label.setFont(font)
+        self._titles = {"bottom": x_title, "left": y_title}
+        self.restyle()
+
+    def colour(self, role: Role) -> Any:
+        return self.window().palette().color(role) if self.parent() else self.palette().color(role)
+
+    def restyle(self) -> None:
+        self.setBackground(self.colour(Role.Base))
+        for side in ("left", "bottom", "right"):
+            self.item.getAxis(side).setPen(mix(self.colour(Role.Text), self.colour(Role.Base), 0.7))
+            self.item.getAxis(side).setTextPen(self.colour(Role.PlaceholderText))
+        self.set_titles(**self._titles)
+
+    def set_titles(self, **titles: str) -> None:
+        self._titles |= titles
+        for side, title in titles.items():
+            self.item.getAxis(side).setLabel(
+                html.escape(title), color=self.colour(Role.PlaceholderText).name()
+            )
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and "_titles" in vars(self):
+            self.restyle()
+
+    def place_of(self, event: Any) -> QPointF:
+        """Where a mouse event is, in the chart's own units."""
+        return self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
+
+    def as_svg(self) -> bytes:
+        buffer, generator = QBuffer(), QSvgGenerator()
+        generator.setOutputDevice(buffer)
+        generator.setSize(self.size())
+        generator.setViewBox(QRect(0, 0, self.width(), self.height()))
+        generator.setResolution(self.logicalDpiX())
+        generator.setTitle(self.accessibleName())
+        generator.setDescription("K-Means Studio")
+        self._paint_on(generator, 1)
+        return bytes(buffer.data().data())
+
+    def as_image(self, scale: int = 2) -> QImage:
+        image = QImage(self.size() * scale, QImage.Format.Format_RGB32)
+        image.setDotsPerMeterX(round(self.logicalDpiX() / 0.0254))
+        image.setDotsPerMeterY(round(self.logicalDpiY() / 0.0254))
+        self._paint_on(image, scale)
+        return image
+
+    def _paint_on(self, device: Any, scale: int) -> None:
+        with QPainter(device) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(scale, scale)
+            painter.fillRect(self.rect(), self.colour(Role.Base))
+            self.scene().render(painter, QRectF(self.rect()), self.mapToScene(self.rect()).boundingRect())

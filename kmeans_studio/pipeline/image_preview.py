@@ -1,0 +1,166 @@
+"""Scenes of one picture: the final result, quick drafts of what is on screen, and replayed iterations."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kmeans_studio.clustering.lloyd import Iteration
+from kmeans_studio.formats.images.writing import held_palette
+from kmeans_studio.imaging.colour import pack, unpack
+from kmeans_studio.imaging.display import boundaries, difference, reduced_levels
+from kmeans_studio.imaging.indices import count_indices, renumber
+from kmeans_studio.imaging.palette_fitting import ColourCloud
+from kmeans_studio.imaging.rendering import canonical, render
+from kmeans_studio.jobs import Job, Progress, quietly
+from kmeans_studio.native.compiling import frozen
+from kmeans_studio.palette import to_hex
+from kmeans_studio.picture import Picture
+from kmeans_studio.pipeline.arranging import Entry, arrange, as_colours, as_packed
+from kmeans_studio.pipeline.colour_plot import ColourPlot
+from kmeans_studio.pipeline.plotting import faded
+from kmeans_studio.pipeline.quantizer import Quantizer
+from kmeans_studio.pipeline.result import Result
+from kmeans_studio.pipeline.scenes import DIFFERENCE_RANGE, ImageScene, Layer, Look, Swatch
+from kmeans_studio.pipeline.shared import SharedPalette
+from kmeans_studio.settings import Settings
+
+_DRAFT_PIXELS = 600_000
+_HEAT_STOPS = np.array([[0, 0, 0, 255], [110, 30, 110, 255], [235, 105, 40, 255], [255, 250, 190, 255]])
+_HEAT = pack(
+    np.stack(
+        [np.interp(np.arange(256), np.linspace(0, DIFFERENCE_RANGE, 4), x) for x in _HEAT_STOPS.T], axis=1
+    )
+)
+_EDGE = pack(np.array([[0, 0, 0, 0], [0, 0, 0, 200]]))
+
+
+class ImagePreview:
+    def __init__(self, picture: Picture) -> None:
+        self.picture, self._quantizer = picture, Quantizer(picture)
+        self._original: tuple[int, Layer] | None = None
+        self._plot: ColourPlot | None = None
+        self._final: tuple[Settings, SharedPalette | None, Result, tuple[Iteration, ...]] | None = None
+        self._segments: tuple[Result, np.ndarray] | None = None
+
+    def original(self, frame: int = 0) -> Layer:
+        if self._original is None or self._original[0] != frame:
+            pixels = self._quantizer.pixels[frame]
+            self._original = frame, Layer(pixels, None, reduced_levels(pixels))
+        return self._original[1]
+
+    def final(self, settings: Settings, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
+        """On a large picture, a draft comes first, as the detail of a `Progress`."""
+        if self._final is None or self._final[:2] != (settings, shared):
+            if (
+                self.picture.frames.size > 12 * _DRAFT_PIXELS
+                and settings.k != "auto"
+                and not settings.has_goal
+            ):
+                yield Progress("Drafting", None, (yield from self.draft(settings, look, shared)))
+            own, history = (yield from shared.apply(settings)) if shared else (settings, None)
+            result = yield from self._quantizer.run(own)
+            self._final = settings, shared, result, history or result.history
+        *_, result, history = self._final
+        indices = result.frames[look.frame]
+        if look.mode == "segments" and settings.dither != "none":
+            if self._segments is None or self._segments[0] is not result:
+                plain, mapped = replace(result.settings, dither="none"), result.colours.packed
+                labels = yield from render(self._quantizer.pixels, mapped, result.histogram, plain)
+                self._segments = result, renumber(labels, _numbers_in(result.entries, mapped))
+            indices = self._segments[1][look.frame]
+        cloud = self._quantizer.cloud(result.settings)
+        scene = self._scene(
+            settings, look, self.original(look.frame), indices, result.entries, cloud, history
+        )
+        return replace(scene, result=result)
+
+    def draft(self, settings: Settings, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
+        quick = replace(settings, effort="balanced") if settings.effort == "best" else settings
+        quick, history = (yield from quietly("Drafting", shared.apply(quick))) if shared else (quick, None)
+        colours = yield from quietly("Drafting", self._quantizer.colours(quick))
+        quick = replace(quick, dither="none") if look.mode == "segments" else quick
+        return (yield from self._on_screen(settings, quick, look, colours.packed, history or colours.history))
+
+    def replayed(self, scene: ImageScene, iteration: int, look: Look) -> Job[ImageScene]:
+        """The picture as the centres of one iteration would segment it."""
+        assert scene.result is not None
+        result, history = scene.result, scene.history[: iteration + 1]
+        plain = Settings(
+            space=result.settings.space, effort=result.settings.effort, k=result.settings.k, dither="none"
+        )
+        cloud = self._quantizer.cloud(plain)
+        clear = np.zeros(int(cloud.histogram.has_clear), np.uint32)
+        colours = canonical(np.concatenate([cloud.colours_at(history[-1].centers), clear]))
+        return (
+            yield from self._on_screen(scene.settings, plain, look._replace(selected=()), colours, history)
+        )
+
+    def _on_screen(
+        self, asked: Settings, used: Settings, look: Look, colours: np.ndarray, history: tuple[Iteration, ...]
+    ) -> Job[ImageScene]:
+        """Render only what is in view, from the reduced copy that suits the zoom."""
+        left, top, right, bottom, scale = look.viewport
+        whole = self.original(look.frame)
+        levels, level = [whole.pixels, *whole.reduced], 0
+        area = max(1, right - left) * max(1, bottom - top)
+        while level + 1 < len(levels) and (area / 4**level > _DRAFT_PIXELS or scale * 2**level <= 0.5):
+            level += 1
+        rows = slice(top >> level, (bottom >> level) + 1)
+        pixels = frozen(np.ascontiguousarray(levels[level][rows, left >> level : (right >> level) + 1]))
+        source = Layer(pixels, None, [], left >> level << level, top >> level << level, 2**level)
+        used = replace(used, min_region=-(-used.min_region // 4**level))
+        cloud = self._quantizer.cloud(used)
+        indices = (yield from quietly("Drafting", render(pixels[None], colours, cloud.histogram, used)))[0]
+        # Colours out of view are still in the palette, so none may look unused.
+        entries, numbers = arrange(colours, count_indices(indices, len(colours)) + 1, used)
+        return self._scene(asked, look, source, renumber(indices, numbers), entries, cloud, history)
+
+    def _scene(
+        self, settings: Settings, look: Look, source: Layer, indices: np.ndarray, entries: tuple[Entry, ...],
+        cloud: ColourCloud, history: tuple[Iteration, ...],
+    ) -> ImageScene:  # fmt: skip
+        def layer(pixels: np.ndarray, table: np.ndarray) -> Layer:
+            return replace(source, pixels=pixels, table=table, reduced=reduced_levels(pixels, table))
+
+        held = pack(held_palette(unpack(as_packed([entry.colour for entry in entries])), settings.format)[0])
+        selected = tuple(number for number in look.selected if number < len(entries))
+        layers = [
+            layer(difference(source.pixels, indices, held), _HEAT)
+            if look.mode == "difference"
+            else layer(indices, held)
+        ]
+        if look.mode == "segments" and look.boundaries:
+            layers.append(layer(boundaries(indices), _EDGE))
+        if selected:
+            veil = np.full(len(entries), 0xFF808080, np.uint32)
+            layers.append(
+                layer(
+                    indices, faded(faded(veil, np.False_, 215), ~np.isin(np.arange(len(veil)), selected), 0)
+                )
+            )
+        if self._plot is None or (self._plot.cloud, self._plot.projection) != (cloud, look.projection):
+            self._plot = ColourPlot(cloud, look.projection)
+        total = sum(entry.pixels for entry in entries)
+        swatches = tuple(
+            Swatch(x.colour, to_hex(x.colour), x.pixels / total, x.name, x.locked) for x in entries
+        )
+        plot = self._plot.plot(entries, history, selected)
+        return ImageScene(
+            settings,
+            look.frame,
+            swatches,
+            entries,
+            self.original(look.frame),
+            tuple(layers),
+            indices,
+            plot,
+            history,
+        )
+
+
+def _numbers_in(entries: tuple[Entry, ...], mapped: np.ndarray) -> np.ndarray:
+    """Each mapped colour's entry. One that the dither left unused has none, so it joins the closest."""
+    owners = [(number, source) for number, entry in enumerate(entries) for source in entry.sources]
+    sources = np.array([source for _, source in owners])
+    gaps = np.abs(np.array(as_colours(mapped))[:, None] - sources).sum(2)
+    return np.array([number for number, _ in owners])[gaps.argmin(1)]

@@ -1,0 +1,119 @@
+"""What the views draw, as plain values. Importing this loads no kernel."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from kmeans_studio.palette import Colour
+from kmeans_studio.settings import Settings
+
+if TYPE_CHECKING:
+    from kmeans_studio.clustering.lloyd import Iteration
+    from kmeans_studio.clustering.stepping import Step
+    from kmeans_studio.pipeline.arranging import Entry
+    from kmeans_studio.pipeline.points import Clustering, PointSet
+    from kmeans_studio.pipeline.result import Result
+
+MODES = ("result", "split", "original", "segments", "difference")
+DIFFERENCE_RANGE = 48  # sRGB levels at which the difference map is brightest
+COLOUR_PROJECTIONS = {
+    "Principal axes": ("first principal axis", "second principal axis"),
+    "Hue and chroma": ("a: green to red", "b: blue to yellow"),
+    "Lightness and a": ("lightness", "a: green to red"),
+    "Lightness and b": ("lightness", "b: blue to yellow"),
+    "Red and green": ("red", "green"),
+    "Red and blue": ("red", "blue"),
+    "Green and blue": ("green", "blue"),
+}
+
+
+class Viewport(NamedTuple):
+    """The part of the picture on screen, in its pixels."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+    scale: float  # screen pixels for each of them
+
+
+class Look(NamedTuple):
+    """How a picture is being looked at. None of this changes the result."""
+
+    viewport: Viewport
+    mode: str = "result"
+    boundaries: bool = False
+    selected: tuple[int, ...] = ()
+    frame: int = 0
+    projection: str = next(iter(COLOUR_PROJECTIONS))
+
+
+class PointLook(NamedTuple):
+    axes: tuple[str, str] | None = None  # None: the columns if there are two, or else the principal axes
+    selected: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """An image and its reduced copies, placed on the picture."""
+
+    pixels: np.ndarray  # packed RGBA, or indices into `table`
+    table: np.ndarray | None
+    reduced: list[np.ndarray]
+    left: int = 0
+    top: int = 0
+    step: int = 1  # picture pixels for each of these
+
+
+class Swatch(NamedTuple):
+    colour: Colour
+    label: str
+    share: float
+    name: str = ""
+    locked: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    places: np.ndarray  # (n, 2)
+    colours: np.ndarray  # packed
+    bounds: tuple[float, float, float, float]  # left, right, bottom, top
+    axes: tuple[str, str]
+    aspect: float | None = None  # how many y units are as long as one x unit; None stretches to fill
+    regions: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # packed colours over a grid
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    dots: Dots
+    centers: np.ndarray  # (k, 2)
+    trails: np.ndarray  # (2 × segments, 2): the two ends of each in turn
+
+
+@dataclass(frozen=True, eq=False)
+class ImageScene:
+    settings: Settings  # as asked for
+    frame: int
+    swatches: tuple[Swatch, ...]
+    entries: tuple["Entry", ...]
+    original: Layer
+    layers: tuple[Layer, ...]  # the picture, then anything drawn over it
+    indices: np.ndarray  # of the first layer's pixels
+    plot: Plot
+    history: tuple["Iteration", ...]
+    result: "Result | None" = None  # None for a draft or a replayed iteration
+
+
+@dataclass(frozen=True, eq=False)
+class PointScene:
+    points: "PointSet"
+    swatches: tuple[Swatch, ...]
+    plot: Plot
+    centers: np.ndarray  # in the table's units
+    sizes: np.ndarray
+    history: tuple["Iteration", ...]
+    clustering: "Clustering | None" = None
+    step: "Step | None" = None
+    distances: np.ndarray | None = None  # in step mode: from the first rows to each centre
