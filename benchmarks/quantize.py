@@ -34,9 +34,7 @@ def speed():
     sets = {
         "Kodak, 24 photos": [rgba(path) for path in kodak()],
         "18 megapixels": [rgba(LARGE_PHOTO)],
-        "12 wallpapers (not tuned to)": [
-            rgba(path) for path in sorted((WALLPAPERS / "nature").glob("*.jpg"))
-        ],
+        "12 wallpapers (not tuned to)": [rgba(path) for path in sorted((WALLPAPERS / "nature").glob("*.jpg"))],
     }
     ks.quantize(sets["Kodak, 24 photos"][0])
     rows = []
@@ -46,14 +44,7 @@ def speed():
             gains = "" if dither else " / ".join(f"{gain:+.2f}" for gain in our_psnr - their_psnr)
             times = [" / ".join(f"{1e3 * value:.{int(value < 0.1)}f}" for value in x) for x in (ours, theirs)]
             rows.append([mode, name, *times, f"**{geometric_mean(theirs / ours):.1f}×**", gains])
-    header = [
-        "Mode",
-        "Photos",
-        "Ours, ms at K = 16 / 64 / 256",
-        "libimagequant, ms",
-        "Speed",
-        "PSNR gain, dB",
-    ]
+    header = ["Mode", "Photos", "Ours, ms at K = 16 / 64 / 256", "libimagequant, ms", "Speed", "PSNR gain, dB"]
     return table(header, rows)
 
 
@@ -65,16 +56,11 @@ def best_effort():
         return model.cluster_centers_, model.labels_.reshape(pixels.shape[:2])
 
     rows = []
-    for name, paths, counts in (
-        ("Kodak, every third", kodak()[::3], KS),
-        ("18 megapixels", [LARGE_PHOTO], KS[:2]),
-    ):
+    for name, paths, counts in (("Kodak, every third", kodak()[::3], KS), ("18 megapixels", [LARGE_PHOTO], KS[:2])):
         for k in counts:
             found = []
             for pixels in map(rgba, paths):
-                ours, result = fastest(
-                    partial(ks.quantize, pixels, k, space="srgb", dither="none", effort="best"), 1
-                )
+                ours, result = fastest(partial(ks.quantize, pixels, k, space="srgb", dither="none", effort="best"), 1)
                 theirs, (centers, labels) = fastest(partial(scikit_learn, pixels, k), 1)
                 scores = [psnr(pixels, x, labels) for x in (centers.round(), centers)]
                 found.append([psnr(pixels, result.palette, result.indices), *scores, theirs / ours])

@@ -39,9 +39,7 @@ def scores(source, data):
 def byte_ratio(ours, theirs):
     """Each is rows of (bytes, score). Interpolate log bytes against the score, and average the ratio over
     the scores that both reach. Where they share none, compare the two nearest ends."""
-    curves = [
-        np.array(sorted(map(tuple, rows), key=lambda row: (row[1], -row[0]))) for rows in (ours, theirs)
-    ]
+    curves = [np.array(sorted(map(tuple, rows), key=lambda row: (row[1], -row[0]))) for rows in (ours, theirs)]
     low, high = max(x[0, 1] for x in curves), min(x[-1, 1] for x in curves)
     levels = np.linspace(low, high, 100)
     mine, peer = (np.interp(levels, x[:, 1], np.log(x[:, 0])) for x in curves)

@@ -27,9 +27,7 @@ def describe_change(before: int | None, after: int) -> str:
     if not before:
         return format_size(after)
     percent = round(100 * (after - before) / before)
-    change = (
-        f"+{percent}%, larger" if after > before else f"−{min(-percent, 99)}%" if percent else "same size"
-    )
+    change = f"+{percent}%, larger" if after > before else f"−{min(-percent, 99)}%" if percent else "same size"
     return f"{format_size(before)} → {format_size(after)} ({change})"
 
 

@@ -13,13 +13,12 @@ from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.tables import AmbiguousTableError, TableOptions, check_export_path
 from kmeans_studio.phrases import count_of
 from kmeans_studio.pipeline import warmup
+from kmeans_studio.pipeline.commands import option, quoted
 from kmeans_studio.settings import STARTS, PointSettings
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = {
-        field.name: getattr(arguments, field.name) for field in fields(PointSettings) + fields(TableOptions)
-    }
+    options = {field.name: getattr(arguments, field.name) for field in fields(PointSettings) + fields(TableOptions)}
     if arguments.columns is not None:
         options["columns"] = next(csv.reader([arguments.columns], skipinitialspace=True))
     if arguments.init not in (None, *STARTS):
@@ -39,8 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         result = drive(cluster_file(table, **files, **options))
     except AmbiguousTableError as error:
-        ways = " or ".join(f"{_flag(error.option, value)} ({label})" for label, value in error.choices)
-        raise FileError(f"{error} Add {ways or _flag(error.option, '…')}.") from None
+        ways = " or ".join(f"{quoted(option(error.option, value))} ({label})" for label, value in error.choices)
+        raise FileError(f"{error} Add {ways or option(error.option, '')[0]}.") from None
     if arguments.export_centers:
         result.save_centers(arguments.export_centers)
     for notice in result.notices:
@@ -53,14 +52,7 @@ def _centres(text: str) -> tuple[tuple[float, ...], ...]:
     try:
         return tuple(tuple(map(float, center.split(","))) for center in text.strip("; ").split(";"))
     except ValueError:
-        raise SettingsError(
-            f"--init must be one of {', '.join(STARTS)}, or centres such as '3,3;4,4'."
-        ) from None
-
-
-def _flag(option: str, value: Any) -> str:
-    name = option.replace("_", "-")
-    return f"--{'' if value else 'no-'}{name}" if isinstance(value, bool) else f"--{name} {value!r}"
+        raise SettingsError(f"--init must be one of {', '.join(STARTS)}, or centres such as '3,3;4,4'.") from None
 
 
 def _as_json(result: Any) -> dict[str, Any]:

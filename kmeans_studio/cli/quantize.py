@@ -36,12 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     # These load the compiler, which wrong usage need not wait for.
     from kmeans_studio.formats.images.reading import read_image
-    from kmeans_studio.pipeline.batch import Policy, deliver, run_batch, with_shared_palette
+    from kmeans_studio.pipeline.batch import Policy, deliver, run_batch
     from kmeans_studio.pipeline.quantizer import Quantizer
+    from kmeans_studio.pipeline.shared import shared_by_files
 
-    policy = Policy(
-        arguments.overwrite, arguments.skip_if_larger, arguments.frame, partial(_export_more, arguments)
-    )
+    policy = Policy(arguments.overwrite, arguments.skip_if_larger, arguments.frame, partial(_export_more, arguments))
     if _PIPE in pairs[0]:
         source, target = pairs[0]
         refuse_existing([None if target == _PIPE else target], arguments.overwrite)
@@ -52,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
         _report(outcomes[0])
     else:
         if arguments.shared_palette:
-            settings = drive(with_shared_palette([source for source, _ in pairs], settings, arguments.frame))
+            settings = drive(shared_by_files([source for source, _ in pairs], arguments.frame).apply(settings))[0]
         outcomes = drive(run_batch(pairs, settings, policy), _report)
 
     palette = next((outcome.palette for outcome in outcomes if outcome.palette), None)
@@ -64,9 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
     if len(outcomes) > 1:
         tell(summarise(outcomes))
     if arguments.json:
-        print(
-            json.dumps({"files": [outcome.as_json() for outcome in outcomes], "summary": summarise(outcomes)})
-        )
+        print(json.dumps({"files": [outcome.as_json() for outcome in outcomes], "summary": summarise(outcomes)}))
     return int(any(outcome.status in ("failed", "blocked") for outcome in outcomes))
 
 
@@ -118,9 +115,7 @@ def _pairs(arguments: argparse.Namespace, target: Path | None, settings: Setting
     inputs = find_inputs(arguments.inputs, folder, suffix)
     if not inputs:
         raise FileError(f"There are no images in {', '.join(arguments.inputs)}.")
-    return list(
-        zip((x.path for x in inputs), output_paths(inputs, folder, settings.format, suffix), strict=True)
-    )
+    return list(zip((x.path for x in inputs), output_paths(inputs, folder, settings.format, suffix), strict=True))
 
 
 def _check_exports(arguments: argparse.Namespace, pairs: list[tuple[Path, Path]], settings: Settings) -> None:
@@ -157,9 +152,7 @@ def _write_to_pipe(data: bytes) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise FileError(
-            f"Cannot write to standard output: {(error.strerror or str(error)).lower()}."
-        ) from error
+        raise FileError(f"Cannot write to standard output: {(error.strerror or str(error)).lower()}.") from error
 
 
 def _report(outcome: Outcome) -> None:

@@ -33,9 +33,7 @@ def run_command(arguments: argparse.Namespace) -> int:
         tell("Stopped.")
         return 130
     except BrokenPipeError:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # or the exit would flush and fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would flush and fail again
         return 1
 
 

@@ -25,9 +25,7 @@ class Sweep(NamedTuple):
     elbow: int
 
 
-def sweep(
-    samples: Samples, settings: FitSettings, most: int | None = None, silhouette: bool = False
-) -> Job[Sweep]:
+def sweep(samples: Samples, settings: FitSettings, most: int | None = None, silhouette: bool = False) -> Job[Sweep]:
     """Fit K = 1, 2, ... on a sample, each from the one before. Without `most`, go up to 20, and on to 128
     if the points are many and a sharp elbow lies there."""
     rng = np.random.default_rng(settings.seed)
@@ -40,14 +38,7 @@ def sweep(
     centers, inertias, silhouettes = subset.points[:1], list[float](), list[float]()
     for k in range(1, limit + 1):
         step = replace(
-            settings,
-            k=k,
-            init=centers,
-            method="lloyd",
-            swaps=True,
-            max_swaps=2,
-            min_gain=0.01 / k,
-            relaxation=1.8,
+            settings, k=k, init=centers, method="lloyd", swaps=True, max_swaps=2, min_gain=0.01 / k, relaxation=1.8
         )
         result = yield from quietly("Trying each K", fit(subset, step), (k - 1) / limit)
         inertias.append(result.inertia * scale)
@@ -79,8 +70,7 @@ def _sharp_elbow(inertias: np.ndarray) -> int | None:
     breaks = [
         (slopes[at] - after, at + 2)
         for at in range(len(slopes) - 2)
-        if slopes[at] > _SHARP * (after := slopes[at + 1 : at + 4].mean())
-        and slopes[at] > 1.5 * slopes[at + 1]
+        if slopes[at] > _SHARP * (after := slopes[at + 1 : at + 4].mean()) and slopes[at] > 1.5 * slopes[at + 1]
     ]
     return max(breaks)[1] if breaks else None
 
@@ -95,6 +85,4 @@ def _silhouette(gaps: np.ndarray, labels: np.ndarray, k: int) -> float:
     own = sums[own_place, rows] / np.maximum(sizes[own_place] - 1, 1)
     sums[own_place, rows] = np.inf
     other = (sums / sizes[:, None]).min(0)
-    return float(
-        np.where(sizes[own_place] > 1, (other - own) / np.maximum(np.maximum(own, other), 1e-300), 0).mean()
-    )
+    return float(np.where(sizes[own_place] > 1, (other - own) / np.maximum(np.maximum(own, other), 1e-300), 0).mean())

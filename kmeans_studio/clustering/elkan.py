@@ -30,18 +30,7 @@ from kmeans_studio.clustering.tiles import (
     squared_distance,
 )
 from kmeans_studio.native.compiling import inline, kernel
-from kmeans_studio.native.simd import (
-    bits,
-    first_bit,
-    full,
-    gather,
-    load,
-    maximum,
-    minimum,
-    scratch,
-    store,
-    where,
-)
+from kmeans_studio.native.simd import bits, first_bit, full, gather, load, maximum, minimum, scratch, store, where
 
 _MOST_GROUPS = 32
 _GROUP_LANES = _MOST_GROUPS * TILE
@@ -53,9 +42,7 @@ class BoundedPartition(Partition):
     def __init__(self, samples: Samples, centers: np.ndarray, seed: int) -> None:
         super().__init__(samples, centers, seed, 40 + samples.dimensions * 8 + centers.size / 8)
         k, places = len(centers), len(self._labels)
-        groups = max(
-            1, min(k, _MOST_GROUPS, centers.size // _WORK_FOR_A_GROUP, _BOUNDS_BYTES // (4 * places))
-        )
+        groups = max(1, min(k, _MOST_GROUPS, centers.size // _WORK_FOR_A_GROUP, _BOUNDS_BYTES // (4 * places)))
         leaders = nearest(self.centers, self.centers[:groups], frame=samples.frame)
         self._group_of = np.unique(leaders, return_inverse=True)[1].astype(np.int32)
         self._members = np.argsort(self._group_of, kind="stable").astype(np.int32)
@@ -139,9 +126,7 @@ def _assign(
 
 
 @inline
-def _search(
-    tile: Any, rows: Any, home: int, data: Any, model: Any, grouping: Any, bounds: Any, totals: Any
-) -> Any:
+def _search(tile: Any, rows: Any, home: int, data: Any, model: Any, grouping: Any, bounds: Any, totals: Any) -> Any:
     """Assign a tile of samples in doubt, looking only at the groups that their bounds leave open."""
     points, weights, origin, scale = data
     centers, table, seed = model
@@ -167,10 +152,7 @@ def _search(
         store(group_best, group * TILE, closest)
         store(group_second, group * TILE, runner_up)
         second = minimum(minimum(maximum(closest, best), runner_up), second)
-        winner, winning_group = (
-            where(closest < best, leader, winner),
-            where(closest < best, group, winning_group),
-        )
+        winner, winning_group = (where(closest < best, leader, winner), where(closest < best, group, winning_group))
         best = minimum(closest, best)
         searched |= 1 << group
         computed += size * used
@@ -180,9 +162,7 @@ def _search(
         group = first_bit(searched)
         searched &= searched - 1
         others = where(
-            winning_group == group,
-            load(group_second, group * TILE, TILE),
-            load(group_best, group * TILE, TILE),
+            winning_group == group, load(group_second, group * TILE, TILE), load(group_best, group * TILE, TILE)
         )
         store(values, 0, at_least(others, slack, dimensions))
         for lane in range(used):

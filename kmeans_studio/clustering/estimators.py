@@ -77,17 +77,13 @@ class _Estimator:
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         self._check_fitted()
-        return np.array(
-            [f"{type(self).__name__.lower()}{n}" for n in range(len(self.cluster_centers_))], object
-        )
+        return np.array([f"{type(self).__name__.lower()}{n}" for n in range(len(self.cluster_centers_))], object)
 
     def _samples(self, X: Any, sample_weight: Any) -> Samples:
         check_number("n_clusters", self.n_clusters, 1)
         samples = Samples(points := as_points(X), as_weights(sample_weight, len(points)))
         if samples.count < self.n_clusters:
-            raise SettingsError(
-                f"n_clusters={self.n_clusters} is more than the {samples.count} points given."
-            )
+            raise SettingsError(f"n_clusters={self.n_clusters} is more than the {samples.count} points given.")
         samples.check()
         return samples
 
@@ -99,9 +95,7 @@ class _Estimator:
             init = as_points(init, "init")
         names = {field: getattr(self, field) for field in self._SHARED_NAMES}
         n_init = 1 if isinstance(self.n_init, str) and self.n_init == "auto" else self.n_init
-        return FitSettings(
-            k=self.n_clusters, init=init, n_init=n_init, seed=seed, method=self._METHOD, **names
-        )
+        return FitSettings(k=self.n_clusters, init=init, n_init=n_init, seed=seed, method=self._METHOD, **names)
 
     def _adopt(self, result: Fit) -> None:
         self.cluster_centers_, self.labels_, self.inertia_ = result.centers, result.labels, result.inertia
@@ -163,13 +157,7 @@ class KMeans(_Estimator):
         algorithm: str = FitSettings.algorithm,
         swaps: bool | None = None,
     ) -> None:
-        self.n_clusters, self.init, self.n_init, self.max_iter, self.tol = (
-            n_clusters,
-            init,
-            n_init,
-            max_iter,
-            tol,
-        )
+        self.n_clusters, self.init, self.n_init, self.max_iter, self.tol = (n_clusters, init, n_init, max_iter, tol)
         self.verbose, self.random_state, self.copy_x = verbose, random_state, copy_x
         self.algorithm, self.swaps = algorithm, swaps
 
@@ -178,15 +166,7 @@ class MiniBatchKMeans(_Estimator):
     """k-means on random batches. `max_iter` counts passes over the data; `partial_fit` takes one batch."""
 
     _METHOD = "minibatch"
-    _SHARED_NAMES = (
-        "max_iter",
-        "tol",
-        "batch_size",
-        "max_no_improvement",
-        "init_size",
-        "reassignment_ratio",
-        "swaps",
-    )
+    _SHARED_NAMES = ("max_iter", "tol", "batch_size", "max_no_improvement", "init_size", "reassignment_ratio", "swaps")
 
     def __init__(
         self,
@@ -205,13 +185,7 @@ class MiniBatchKMeans(_Estimator):
         reassignment_ratio: float = FitSettings.reassignment_ratio,
         swaps: bool | None = None,
     ) -> None:
-        self.n_clusters, self.init, self.n_init, self.max_iter, self.tol = (
-            n_clusters,
-            init,
-            n_init,
-            max_iter,
-            tol,
-        )
+        self.n_clusters, self.init, self.n_init, self.max_iter, self.tol = (n_clusters, init, n_init, max_iter, tol)
         self.verbose, self.random_state, self.compute_labels = verbose, random_state, compute_labels
         self.batch_size, self.max_no_improvement, self.init_size = batch_size, max_no_improvement, init_size
         self.reassignment_ratio, self.swaps = reassignment_ratio, swaps

@@ -44,9 +44,7 @@ def fit(samples: Samples, settings: FitSettings, fixed: np.ndarray | None = None
     return _without_empty(replace(best, restarts=tuple(ends)), 0 if fixed is None else len(fixed))
 
 
-def _fit_lloyd(
-    samples: Samples, settings: FitSettings, rng: np.random.Generator, fixed: np.ndarray | None
-) -> Job[Fit]:
+def _fit_lloyd(samples: Samples, settings: FitSettings, rng: np.random.Generator, fixed: np.ndarray | None) -> Job[Fit]:
     held = 0 if fixed is None else len(fixed)
     centers = yield from starting_centers(samples, settings, rng, fixed)
     swapping = settings.swapping and settings.k > max(1, held)
@@ -70,17 +68,7 @@ def _fit_lloyd(
     run.history.append(Iteration(centers, min([inertia, *(x.inertia for x in run.history[-1:])]), last.kind))
     skipped = max(0.0, 1 - partition.distances_computed / partition.distances_possible)
     n_iter = min(run.n_iter, settings.max_iter)
-    return Fit(
-        centers,
-        labels,
-        totals.weight,
-        inertia,
-        n_iter,
-        run.stopped,
-        tuple(run.history),
-        settings.seed,
-        skipped,
-    )
+    return Fit(centers, labels, totals.weight, inertia, n_iter, run.stopped, tuple(run.history), settings.seed, skipped)
 
 
 def start_batches(
@@ -109,15 +97,7 @@ def _fit_minibatch(
     history.append(Iteration(state.centers, inertia, "minibatch"))
     passes = -(-state.steps * min(settings.batch_size, samples.count) // samples.count)
     return Fit(
-        state.centers,
-        labels,
-        totals.weight,
-        inertia,
-        passes,
-        stopped,
-        tuple(history),
-        settings.seed,
-        batches=state,
+        state.centers, labels, totals.weight, inertia, passes, stopped, tuple(history), settings.seed, batches=state
     )
 
 

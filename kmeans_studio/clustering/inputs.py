@@ -22,9 +22,7 @@ def as_points(values: Any, name: str = "X") -> np.ndarray:
         raise SettingsError(f"{name} must hold only real numbers, with no NaN or gaps ({error}).") from None
     if points.ndim != 2 or not points.size:
         hint = f": for one column, pass {name}.reshape(-1, 1)" if points.ndim == 1 else ""
-        raise SettingsError(
-            f"{name} must be a 2D table with a row for each point, not of shape {points.shape}{hint}."
-        )
+        raise SettingsError(f"{name} must be a 2D table with a row for each point, not of shape {points.shape}{hint}.")
     return points
 
 

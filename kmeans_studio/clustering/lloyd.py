@@ -66,9 +66,7 @@ def resume(run: Run, settings: FitSettings, fixed: int = 0) -> Job[Run]:
         shift = partition.update(fixed, relaxation)
         changes = partition.assign()
         # Rounding aside, neither step can raise the inertia.
-        run.history.append(
-            Iteration(partition.centers, min(partition.inertia, run.history[-1].inertia), "lloyd")
-        )
+        run.history.append(Iteration(partition.centers, min(partition.inertia, run.history[-1].inertia), "lloyd"))
         yield Progress("Clustering", None, run.history[-1])
         levelled = before - partition.inertia < settings.min_gain * before and settings.min_gain > 0
         if relaxation != 1:

@@ -36,9 +36,7 @@ class MiniBatch:
             self._reassign(points, weights, labels, mean_error)
         return mean_error
 
-    def _reassign(
-        self, points: np.ndarray, weights: np.ndarray, labels: np.ndarray, mean_error: float
-    ) -> None:
+    def _reassign(self, points: np.ndarray, weights: np.ndarray, labels: np.ndarray, mean_error: float) -> None:
         """Move starved centres to badly served samples, but not those that hold a small, distant cluster."""
         starved = np.flatnonzero(self.weights < self.settings.reassignment_ratio * self.weights.max())
         typical_error = mean_error * self.weights.mean()
@@ -54,9 +52,7 @@ class MiniBatch:
                 self.centers[center], self.weights[center], errors[row] = points[row], weights[row], 0
 
 
-def run_batches(
-    samples: Samples, state: MiniBatch, rng: np.random.Generator
-) -> Job[tuple[list[Iteration], str]]:
+def run_batches(samples: Samples, state: MiniBatch, rng: np.random.Generator) -> Job[tuple[list[Iteration], str]]:
     """Draw batches until the smoothed inertia stops falling. Returns the history and why it stopped."""
     settings = state.settings
     size, whole = min(settings.batch_size, samples.count), float(samples.weights.sum())

@@ -74,9 +74,7 @@ class Tally(NamedTuple):
         return centers + self.pull / np.maximum(self.weight, 1e-300)[:, None]
 
 
-def tally(
-    points: np.ndarray, weights: np.ndarray, labels: np.ndarray, centers: np.ndarray, lot: int = 0
-) -> Tally:
+def tally(points: np.ndarray, weights: np.ndarray, labels: np.ndarray, centers: np.ndarray, lot: int = 0) -> Tally:
     k, dimensions = centers.shape
     ranges = chunks(len(points), 3 + dimensions / 2, most=max(1, min(32, len(points) // (8 * k))))
     parts = np.zeros((len(ranges), k, dimensions + 4))
@@ -88,9 +86,7 @@ def tally(
 
 
 @kernel
-def _tally(
-    points: Any, weights: Any, labels: Any, centers: Any, lot: int, start: int, stop: int, out: Any
-) -> None:
+def _tally(points: Any, weights: Any, labels: Any, centers: Any, lot: int, start: int, stop: int, out: Any) -> None:
     dimensions = points.shape[1]
     for row in range(start, stop):
         point, weight, center, sums = points[row], weights[row], centers[labels[row]], out[labels[row]]

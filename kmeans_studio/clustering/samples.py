@@ -36,9 +36,7 @@ class Samples:
     def __init__(self, points: np.ndarray, weights: np.ndarray | None = None) -> None:
         self.points = frozen(np.ascontiguousarray(points, np.float64))
         self.count, self.dimensions = self.points.shape
-        self.weights = frozen(
-            np.ones(self.count) if weights is None else np.ascontiguousarray(weights, float)
-        )
+        self.weights = frozen(np.ones(self.count) if weights is None else np.ascontiguousarray(weights, float))
 
     @cached_property
     def _survey(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

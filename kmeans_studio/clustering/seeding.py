@@ -65,14 +65,7 @@ def _kmeans_plus_plus(samples: Samples, k: int, rng: np.random.Generator) -> Job
     weights[: samples.count], blocks[: samples.count] = samples.weights, samples.points
     blocks = blocks.reshape(-1, _LANES, samples.dimensions).transpose(0, 2, 1).copy()
     gaps, chosen = np.full((trials + 1, padded), np.inf), np.empty(k, np.int64)
-    state = (
-        samples.points,
-        blocks,
-        weights,
-        rng.random((k, trials)),
-        gaps,
-        np.empty((trials + 1, len(blocks))),
-    )
+    state = (samples.points, blocks, weights, rng.random((k, trials)), gaps, np.empty((trials + 1, len(blocks))))
     step = max(1, _STEP_WORK // (blocks.size * trials))
     for start in range(0, k, step):
         yield Progress("Choosing starting centres", start / k)

@@ -34,9 +34,7 @@ def _moment(columns: Any, start: int, stop: int, a: int, a_mean: float, b: int, 
     """The weighted sum of (column a - its mean) times (column b - its mean); a column of -1 counts as 1."""
     stride, sums = columns.shape[1], full(_LANES, 0, np.float32)
     for at in range(start, stop, _LANES):
-        term = where(
-            lane_numbers(_LANES) < stop - at, load(columns, (len(columns) - 3) * stride + at, _LANES), 0
-        )
+        term = where(lane_numbers(_LANES) < stop - at, load(columns, (len(columns) - 3) * stride + at, _LANES), 0)
         if a >= 0:
             term *= load(columns, a * stride + at, _LANES) - a_mean
         if b >= 0:

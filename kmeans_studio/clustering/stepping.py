@@ -22,14 +22,18 @@ class Step:
         return self.assigned and self.changes == 0
 
 
-def assign(samples: Samples, step: Step, seed: int) -> Step:
+def advance(samples: Samples, step: Step, seed: int) -> Step:
+    return _update(samples, step) if step.assigned else _assign(samples, step, seed)
+
+
+def _assign(samples: Samples, step: Step, seed: int) -> Step:
     labels = nearest(samples.points, step.centers, seed)
     inertia = float(tally(samples.points, samples.weights, labels, step.centers).error.sum())
     changes = samples.count if step.labels is None else int((labels != step.labels).sum())
     return Step(step.centers, labels, True, (*step.inertias, inertia), changes, step.trail)
 
 
-def update(samples: Samples, step: Step) -> Step:
+def _update(samples: Samples, step: Step) -> Step:
     """Move each centre to its cluster's mean, and any that has no points onto a badly served one."""
     assert step.labels is not None
     totals = tally(samples.points, samples.weights, step.labels, step.centers)

@@ -17,9 +17,7 @@ from kmeans_studio.native.compiling import kernel
 from kmeans_studio.settings import FitSettings
 
 _STAGE = "Swapping centres"
-_RANDOM_SWAP_SAMPLES = (
-    4096  # random swaps times samples: dozens for a classroom example, none for a large set
-)
+_RANDOM_SWAP_SAMPLES = 4096  # random swaps times samples: dozens for a classroom example, none for a large set
 _MOST_RANDOM_SWAPS = 64
 
 
@@ -74,9 +72,7 @@ def merge_cheapest(centers: np.ndarray, weights: np.ndarray, k: int, fixed: int 
             if not touched & {leaving, staying}:
                 touched |= {leaving, staying}
                 weights[staying] += weights[leaving]
-                centers[staying] += (centers[leaving] - centers[staying]) * (
-                    weights[leaving] / weights[staying]
-                )
+                centers[staying] += (centers[leaving] - centers[staying]) * (weights[leaving] / weights[staying])
                 alive[leaving] = False
         centers, weights = centers[alive], weights[alive]
     return centers

@@ -33,9 +33,7 @@ def make_folder(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise FileError(
-            f"Cannot make the folder {path}: {(error.strerror or str(error)).lower()}."
-        ) from error
+        raise FileError(f"Cannot make the folder {path}: {(error.strerror or str(error)).lower()}.") from error
 
 
 def _status(path: str | PathLike[str]) -> os.stat_result | None:

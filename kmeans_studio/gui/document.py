@@ -50,6 +50,15 @@ class Document(QObject):
         else:
             self.history.push(_Change(self, state, text, merges))
 
+    def go_back_to(self, state: Any) -> None:
+        """Undo or redo as far as the nearest step with this state."""
+        changes: list[Any] = [self.history.command(index) for index in range(self.history.count())]
+        states = [change.before for change in changes[:1]] + [change.after for change in changes]
+        if found := [index for index, other in enumerate(states) if other == state]:
+            self.history.setIndex(min(found, key=lambda index: abs(index - self.history.index())))
+        else:  # it was merged into a longer gesture
+            self.commit(state, "Cancel")
+
     def show(self, state: Any) -> None:
         self.state = state
         self.changed.emit()

@@ -12,7 +12,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal, Slot
 
-from kmeans_studio.jobs import Job, Progress
+from kmeans_studio.jobs import Progress
 
 _REPORT_SECONDS = 0.03  # drawing every iteration would leave the window seconds behind
 
@@ -49,7 +49,7 @@ class _Thread(QThread):
             traceback.clear_frames(error.__traceback__)  # or the message would keep every array alive
             self.ended.emit(task, None, error)
 
-    def _drive(self, task: Task, job: Job[Any]) -> Any:
+    def _drive(self, task: Task, job: Any) -> Any:
         details, stage, reported = [], "", 0.0
         with closing(job):
             while not task.cancelled:

@@ -22,7 +22,7 @@ class Preferences:
 
     def get(self, key: str, default: T) -> T:
         value = self._values.get(key)
-        return value if type(value) is type(default) else default  # type: ignore[return-value]
+        return value if type(value) is type(default) else default
 
     def set(self, key: str, value: Any) -> None:
         self._values[key] = value

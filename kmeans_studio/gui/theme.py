@@ -12,15 +12,7 @@ RESOURCES = files("kmeans_studio.resources")
 SCHEMES = ("system", "light", "dark")
 Role = QPalette.ColorRole
 
-_ROLES = (
-    Role.Window,
-    Role.Base,
-    Role.AlternateBase,
-    Role.Button,
-    Role.Text,
-    Role.PlaceholderText,
-    Role.Highlight,
-)
+_ROLES = (Role.Window, Role.Base, Role.AlternateBase, Role.Button, Role.Text, Role.PlaceholderText, Role.Highlight)
 _COLOURS = {
     "light": ("#f1f1f3", "#ffffff", "#f6f6f8", "#f6f6f8", "#1d1e21", "#6b6e76", "#2a74b8"),
     "dark": ("#2a2c30", "#1c1d20", "#242529", "#383a40", "#e6e7ea", "#9a9da6", "#3f8fd6"),
@@ -40,16 +32,14 @@ def apply_scheme(scheme: str) -> None:
         palette.setColor(role, colour)
     for role in (Role.Text, Role.WindowText, Role.ButtonText):
         palette.setColor(role, colours[Role.Text])
-        palette.setColor(
-            QPalette.ColorGroup.Disabled, role, mix(colours[Role.Text], colours[Role.Window], 0.6)
-        )
+        palette.setColor(QPalette.ColorGroup.Disabled, role, mix(colours[Role.Text], colours[Role.Window], 0.6))
     palette.setColor(Role.HighlightedText, QColor("white"))
     palette.setColor(Role.Accent, colours[Role.Highlight])
     QApplication.setPalette(palette)
 
 
 def mix(first: QColor, second: QColor, share: float) -> QColor:
-    pairs = zip(first.getRgbF(), second.getRgbF(), strict=True)  # type: ignore[call-overload]
+    pairs = zip(first.getRgbF(), second.getRgbF(), strict=True)
     return QColor.fromRgbF(*(a + (b - a) * share for a, b in pairs))
 
 

@@ -7,16 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import (
-    QBoxLayout,
-    QComboBox,
-    QLabel,
-    QMenu,
-    QSizePolicy,
-    QSpinBox,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QMenu, QSizePolicy, QSpinBox, QToolButton, QWidget
 
 from kmeans_studio.gui.theme import Role
 
@@ -79,8 +70,8 @@ def column(*items: Any, margin: int = 0, gap: int = GAP) -> QWidget:
     return _box(QBoxLayout.Direction.TopToBottom, items, margin, gap)
 
 
-def button(action: QAction, text: bool = True) -> QToolButton:
-    tool = QToolButton(autoRaise=True, iconSize=QSize(18, 18), focusPolicy=Qt.FocusPolicy.TabFocus)
+def button(action: QAction, text: bool = True, raised: bool = False) -> QToolButton:
+    tool = QToolButton(autoRaise=not raised, iconSize=QSize(18, 18), focusPolicy=Qt.FocusPolicy.TabFocus)
     tool.setDefaultAction(action)
     styles = Qt.ToolButtonStyle
     both = styles.ToolButtonTextBesideIcon if text else styles.ToolButtonIconOnly
@@ -89,9 +80,7 @@ def button(action: QAction, text: bool = True) -> QToolButton:
 
 
 def menu_button(text: str, menu: QMenu, tip: str) -> QToolButton:
-    tool = QToolButton(
-        text=text + "  ", autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup
-    )
+    tool = QToolButton(text=text + "  ", autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
     tool.setMenu(menu)
     return named(tool, text, tip)
 

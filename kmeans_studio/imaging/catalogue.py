@@ -4,13 +4,7 @@ import numpy as np
 
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest, tally
-from kmeans_studio.imaging.palette_fitting import (
-    ColourCloud,
-    PaletteFit,
-    errors_from,
-    fit_palette,
-    given_palette,
-)
+from kmeans_studio.imaging.palette_fitting import ColourCloud, PaletteFit, errors_from, fit_palette, given_palette
 from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.settings import Settings
 
@@ -31,9 +25,7 @@ def choose_from(
         while True:
             labels, errors = errors_from(cloud, centers := cloud.locate(colours))
             # Spare places go to the colours that would help most, a few at a time since they overlap.
-            gains = np.bincount(ideal, weights * (errors - floor), len(catalogue)) * ~np.isin(
-                catalogue, colours
-            )
+            gains = np.bincount(ideal, weights * (errors - floor), len(catalogue)) * ~np.isin(catalogue, colours)
             added = np.argsort(-gains, kind="stable")[: -(-(k - len(colours)) // 2)]
             if not (gains[added] > 0).any():
                 break

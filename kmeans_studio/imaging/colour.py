@@ -81,9 +81,7 @@ def coordinates(packed: np.ndarray, space: Space) -> np.ndarray:
 def colours_at(points: np.ndarray, space: Space, opaque: np.ndarray | None = None) -> np.ndarray:
     """The (n, 4) sRGB bytes of (n, 3 or 4) coordinates. Rows marked `opaque` get alpha 255."""
     matrix, grey, (fade, toe, _) = space.numbers[:3].astype(float), space.numbers[3], space.numbers[4]
-    alpha = (
-        np.clip(1 + points[:, 3:] / fade, 1 / 255, 1) if points.shape[1] == 4 else np.ones((len(points), 1))
-    )
+    alpha = np.clip(1 + points[:, 3:] / fade, 1 / 255, 1) if points.shape[1] == 4 else np.ones((len(points), 1))
     values = ((points[:, :3] - grey) / alpha + grey) @ np.linalg.inv(matrix).T
     if space.cones:
         light = np.clip((values**3 - toe) @ np.linalg.inv(_CONES).T, 0, 1)

@@ -51,12 +51,7 @@ def _halve(pixels: Any, out: Any) -> None:
         upper, lower = pixels[2 * y], pixels[min(2 * y + 1, len(pixels) - 1)]
         for x in range(out.shape[1]):
             left, right = np.uint64(2 * x), np.uint64(min(2 * x + 1, len(upper) - 1))
-            block = (
-                np.int64(upper[left]),
-                np.int64(upper[right]),
-                np.int64(lower[left]),
-                np.int64(lower[right]),
-            )
+            block = (np.int64(upper[left]), np.int64(upper[right]), np.int64(lower[left]), np.int64(lower[right]))
             if block[0] & block[1] & block[2] & block[3] >= OPAQUE:
                 outer, green = 0x020002, 0x0200  # red and blue add up side by side
                 for pixel in block:
@@ -69,9 +64,7 @@ def _halve(pixels: Any, out: Any) -> None:
                     alpha, red = alpha + weight, red + (pixel & 255) * weight
                     green, blue = green + (pixel >> 8 & 255) * weight, blue + (pixel >> 16 & 255) * weight
                 share = 1 / max(alpha, 1)
-                colour = (
-                    int(red * share + 0.5) | int(green * share + 0.5) << 8 | int(blue * share + 0.5) << 16
-                )
+                colour = int(red * share + 0.5) | int(green * share + 0.5) << 8 | int(blue * share + 0.5) << 16
                 out[y, x] = colour | (alpha + 2) // 4 << 24
 
 
@@ -126,9 +119,7 @@ def _draw_dots(canvas: Any, places: Any, colours: Any, bounds: Any, radius: floa
         colour, reach = np.int64(colours[dot]), radius if radius > 0.75 else 0.0
         for row in range(max(0, int(y - reach)), min(height, int(y + reach) + 1)):
             for column in range(max(0, int(x - reach)), min(width, int(x + reach) + 1)):
-                cover = (
-                    radius + 0.5 - np.sqrt((column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2) if reach else 1.0
-                )
+                cover = radius + 0.5 - np.sqrt((column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2) if reach else 1.0
                 if cover > 0:
                     share = int(min(cover, 1.0) * ((colour >> 24) + 1))
                     canvas[row, column] = _blend(np.int64(canvas[row, column]), colour, share)

@@ -35,9 +35,7 @@ _KERNELS = {
 _BAND_PIXELS = 2**18
 
 
-def diffuse(
-    pixels: np.ndarray, colours: np.ndarray, space: Space, name: str, strength: float
-) -> Job[np.ndarray]:
+def diffuse(pixels: np.ndarray, colours: np.ndarray, space: Space, name: str, strength: float) -> Job[np.ndarray]:
     height, width = pixels.shape
     entries, indices = make_entries(colours, space), np.empty(pixels.shape, np.uint8)
     taps = np.array(_KERNELS[name])
@@ -80,9 +78,7 @@ def _diffuse(
                 for axis in range(len(table)):
                     difference = load(table, axis * table.shape[1] + first, LANES) - target[axis]
                     distance += difference * difference
-                best = where(
-                    numbers < count, minimum(reinterpret(distance, np.int32) & -256 | numbers, best), best
-                )
+                best = where(numbers < count, minimum(reinterpret(distance, np.int32) & -256 | numbers, best), best)
             entry = lowest(best) & 255
             indices[y, x] = entry
             # A colour that the palette cannot reach would otherwise pile up error and smear it far away.
@@ -110,9 +106,7 @@ def bayer(pixels: np.ndarray, colours: np.ndarray, space: Space, strength: float
         nudged.flags.writeable = False
         remap_rows(nudged, space, entries, indices[start:stop])
 
-    yield from spread_job(
-        "Dithering", work, chunks(len(pixels), 3 * pixels.shape[1], 4 + pixels.size // 2**19)
-    )
+    yield from spread_job("Dithering", work, chunks(len(pixels), 3 * pixels.shape[1], 4 + pixels.size // 2**19))
     return indices
 
 

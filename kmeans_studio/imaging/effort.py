@@ -9,9 +9,7 @@ class Effort(NamedTuple):
     samples: int  # pixels counted for the histogram
     bins: int  # the fewest bins worth fitting
     min_gain: float  # of one iteration, as a share of the inertia
-    swaps: tuple[
-        int, int, int
-    ]  # rounds: the fewest and most for a photo (a megapixel earns one), for artwork
+    swaps: tuple[int, int, int]  # rounds: the fewest and most for a photo (a megapixel earns one), for artwork
     reach: tuple[int, int]  # rows above, and vectors across, that the automatic dither may copy from
     bit_price: float  # the squared error that one bit is worth, in typical squared errors
 

@@ -26,9 +26,7 @@ _PROBES = np.arange(_FLAT_PROBES) * (5**0.5 - 1) / 2 % 1  # evenly spread, with 
 _DRAWN = 256
 # A bin is one vector: each channel's sum of the bits below the mask, then these.
 _COUNT, _HIDDEN_SUM, _KEY = 4, 5, 6
-_SHIFTS, _BYTES, _ONES = np.array(
-    [[0, 8, 16, 24] * 2, [255] * 4 + [0] * 4, np.arange(8) == _COUNT], np.uint32
-)
+_SHIFTS, _BYTES, _ONES = np.array([[0, 8, 16, 24] * 2, [255] * 4 + [0] * 4, np.arange(8) == _COUNT], np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,19 +61,11 @@ def build_histogram(frames: np.ndarray, samples: int, fewest_bins: int) -> Histo
         depth = int(np.clip(5 + np.log2(fewest_bins / 500) // 2, 5, 8))
         while (counted := _count(pixels, step, depth, room)) is None:
             depth -= 1
-        while (
-            len(counted[0]) < fewest_bins and depth < 8 and (finer := _count(pixels, step, depth + 1, room))
-        ):
+        while len(counted[0]) < fewest_bins and depth < 8 and (finer := _count(pixels, step, depth + 1, room)):
             counted, depth = finer, depth + 1
     flat = _flat_colours(pixels, frames.shape[2])
     return Histogram(
-        *counted,
-        exact,
-        bool(kinds & 1),
-        bool(kinds & 2),
-        bool(kinds & 4),
-        flat,
-        exact and _has_hard_edges(pixels),
+        *counted, exact, bool(kinds & 1), bool(kinds & 2), bool(kinds & 4), flat, exact and _has_hard_edges(pixels)
     )
 
 
@@ -85,9 +75,7 @@ def merge_histograms(parts: Sequence[Histogram], most: int = 2**17) -> Histogram
     counts = np.concatenate([part.counts for part in parts])
     importance = np.concatenate([part.importance for part in parts])
     for depth in range(8, 2, -1):
-        keys, bins = np.unique(
-            colours & _mask(depth) | (colours >= OPAQUE) * np.uint64(2**32), return_inverse=True
-        )
+        keys, bins = np.unique(colours & _mask(depth) | (colours >= OPAQUE) * np.uint64(2**32), return_inverse=True)
         if len(keys) <= most:
             break
     totals = np.bincount(bins, counts)
@@ -109,13 +97,11 @@ def _mask(depth: int) -> int:
     return (0xFF00 >> depth & 0xFF) * 0x01010101
 
 
-def _count(pixels: np.ndarray, step: int, depth: int, room: int) -> tuple[np.ndarray, ...] | None:
+def _count(pixels: np.ndarray, step: int, depth: int, room: int) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
     room = min(room, len(pixels))
     slots = np.zeros(2 << (room - 1).bit_length(), np.uint32)
     colours, totals = np.empty(room, np.uint32), np.empty((2, room))
-    found = _fill_bins(
-        pixels, step, _mask(depth), slots, aligned_empty((room + 1, 8)).view(np.uint32), colours, totals
-    )
+    found = _fill_bins(pixels, step, _mask(depth), slots, aligned_empty((room + 1, 8)).view(np.uint32), colours, totals)
     return None if found < 0 else (colours[:found], totals[0, :found], totals[1, :found])
 
 
@@ -149,10 +135,7 @@ def _fill_bins(pixels: Any, step: int, mask: int, slots: Any, bins: Any, colours
             # A random pixel of each stretch, so that no pattern in the image can line up with the step.
             lot = (lot * 1664525 + 1013904223) & 0xFFFFFFFF
             position, count = np.uint64(index * step + (lot * step >> 32)), 1
-            pixel, after = (
-                np.int64(pixels[position]),
-                np.int64(pixels[np.uint64(min(np.int64(position) + 1, last))]),
-            )
+            pixel, after = (np.int64(pixels[position]), np.int64(pixels[np.uint64(min(np.int64(position) + 1, last))]))
             while step == 1 and count < 4096 and index + count + LANES <= last:
                 if bits(load(pixels, index + count, LANES) != pixel):
                     break

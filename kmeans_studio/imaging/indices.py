@@ -48,15 +48,10 @@ def _renumber(indices: Any, table: Any, out: Any) -> None:
 def psnr(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray) -> float:
     """In sRGB. With alpha, the squared error is the mean of those over black and over white."""
     pixels, flat, space = pixels.reshape(-1), frozen(indices.reshape(-1)), PLAIN_SRGB
-    tasks = [
-        (pixels[a * LANES : b * LANES], flat[a * LANES : b * LANES])
-        for a, b in chunks(len(flat) // LANES, 12)
-    ]
+    tasks = [(pixels[a * LANES : b * LANES], flat[a * LANES : b * LANES]) for a, b in chunks(len(flat) // LANES, 12)]
     error = sum(spread(_squared_error, [(*task, np.array(colours), space) for task in tasks]))
     rest = len(flat) // LANES * LANES
-    error += float(
-        ((coordinates(pixels[rest:], space) - coordinates(colours[flat[rest:]], space)) ** 2).sum()
-    )
+    error += float(((coordinates(pixels[rest:], space) - coordinates(colours[flat[rest:]], space)) ** 2).sum())
     return float(10 * np.log10(255**2 * 3 * len(flat) / error)) if error else np.inf
 
 

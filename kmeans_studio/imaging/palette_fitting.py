@@ -119,9 +119,7 @@ def _rescue_accents(cloud: ColourCloud, result: Fit, held: int) -> tuple[Samples
     for _ in range(8):
         if len(accents) >= (k - held + 1) // 4 or counts[far].sum() < least:
             break
-        near = ((points - points[far[(counts[far] * errors[far] ** 2).argmax()]]) ** 2).sum(
-            1
-        ) < _ACCENT_RADIUS**2
+        near = ((points - points[far[(counts[far] * errors[far] ** 2).argmax()]]) ** 2).sum(1) < _ACCENT_RADIUS**2
         patch, far = far[near[far]], far[~near[far]]
         # The far end of a broad smear of colour has most of its neighbours on the near side.
         if counts[patch].sum() >= max(least, 0.6 * counts[near].sum()):

@@ -12,19 +12,7 @@ from kmeans_studio.clustering.tiles import LANES, TILE, box_gaps, list_within, s
 from kmeans_studio.imaging.colour import OPAQUE, VISIBLE, Space, coordinates, store_coordinates
 from kmeans_studio.jobs import Job
 from kmeans_studio.native.compiling import inline, kernel
-from kmeans_studio.native.simd import (
-    bits,
-    convert,
-    full,
-    highest,
-    load,
-    lowest,
-    minimum,
-    scratch,
-    store,
-    total,
-    where,
-)
+from kmeans_studio.native.simd import bits, convert, full, highest, load, lowest, minimum, scratch, store, total, where
 from kmeans_studio.native.threads import chunks, spread_job
 
 _TILE_ROWS = TILE // LANES
@@ -42,9 +30,7 @@ class Entries(NamedTuple):
 
 def make_entries(colours: np.ndarray, space: Space) -> Entries:
     opaque, clear = int((colours >= OPAQUE).sum()), np.flatnonzero(colours < VISIBLE)
-    table = np.full(
-        (3 if opaque == len(colours) else 4, -(-len(colours) // LANES) * LANES), np.inf, np.float32
-    )
+    table = np.full((3 if opaque == len(colours) else 4, -(-len(colours) // LANES) * LANES), np.inf, np.float32)
     table[:, : len(colours)] = coordinates(colours, space)[: len(table)]
     return Entries(table, len(colours), opaque or len(colours), int(clear[0]) if len(clear) else -1)
 
@@ -52,9 +38,7 @@ def make_entries(colours: np.ndarray, space: Space) -> Entries:
 def remap(pixels: np.ndarray, colours: np.ndarray, space: Space) -> Job[tuple[np.ndarray, float]]:
     """The indices for (height, width) packed pixels, and the sum of their squared errors."""
     entries, indices = make_entries(colours, space), np.empty(pixels.shape, np.uint8)
-    bands = chunks(
-        -(-len(pixels) // _TILE_ROWS), 2 * _TILE_ROWS * pixels.shape[1], most=4 + pixels.size // 2**19
-    )
+    bands = chunks(-(-len(pixels) // _TILE_ROWS), 2 * _TILE_ROWS * pixels.shape[1], most=4 + pixels.size // 2**19)
     rows = [slice(start * _TILE_ROWS, stop * _TILE_ROWS) for start, stop in bands]
     errors = yield from spread_job(
         "Mapping pixels", remap_rows, [(pixels[r], space, entries, indices[r]) for r in rows]
@@ -111,9 +95,7 @@ def remap_rows(pixels: Any, space: Any, entries: Any, indices: Any) -> float:
                     store(patch, row * LANES, load(pixels, (top + row) * width + left, LANES))
                 else:
                     for lane in range(LANES):
-                        patch[row * LANES + lane] = pixels[
-                            min(top + row, height - 1), min(left + lane, width - 1)
-                        ]
+                        patch[row * LANES + lane] = pixels[min(top + row, height - 1), min(left + lane, width - 1)]
                 store_coordinates(load(patch, row * LANES, LANES), space, tile, row * LANES, TILE)
             index, error = _nearest_in_tile(tile, load(patch, 0, TILE), entries)
             store(chosen, 0, convert(index, np.uint8))

@@ -7,16 +7,7 @@ why reordering a palette, or giving back one that was fitted, changes nothing.
 import numpy as np
 
 from kmeans_studio.clustering.nearest import nearest, squared_errors
-from kmeans_studio.imaging.colour import (
-    OPAQUE,
-    OPPONENT_SRGB,
-    SEEN,
-    SPACES,
-    VISIBLE,
-    coordinates,
-    pack,
-    unpack,
-)
+from kmeans_studio.imaging.colour import OPAQUE, OPPONENT_SRGB, SEEN, SPACES, VISIBLE, coordinates, pack, unpack
 from kmeans_studio.imaging.dither import bayer, diffuse
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
@@ -36,15 +27,9 @@ def canonical(colours: np.ndarray) -> np.ndarray:
     return colours[np.lexsort((coordinates(colours, SEEN)[0], ~colours >> 24))]
 
 
-def render(
-    frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settings: Settings
-) -> Job[np.ndarray]:
+def render(frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settings: Settings) -> Job[np.ndarray]:
     """(frames, height, width) indices into `canonical` colours, for packed pixels."""
-    lossless = (
-        histogram.exact
-        and len(histogram.colours) <= len(colours)
-        and np.isin(histogram.colours, colours).all()
-    )
+    lossless = histogram.exact and len(histogram.colours) <= len(colours) and np.isin(histogram.colours, colours).all()
     plain = lossless or len(colours) == 1 or settings.strength == 0 or settings.min_region > 1
     dither = "none" if plain or (settings.dither == "auto" and histogram.line_art) else settings.dither
     typical_error = _typical_error(histogram, colours) if dither == "auto" else 0.0
@@ -55,9 +40,7 @@ def render(
         if dither == "auto":
             effort = EFFORT[settings.effort]
             return (
-                yield from dither_for_size(
-                    pixels, colours, histogram.flat, typical_error, settings.strength, effort
-                )
+                yield from dither_for_size(pixels, colours, histogram.flat, typical_error, settings.strength, effort)
             )
         if dither == "bayer":
             return (yield from bayer(pixels, colours, linear, settings.strength))
@@ -103,7 +86,5 @@ def _typical_error(histogram: Histogram, colours: np.ndarray) -> float:
     # Pixels drawn evenly from the histogram: a thousand settle a mean.
     reached = histogram.counts.cumsum()
     drawn = reached.searchsorted((np.arange(_ERROR_SAMPLES) + 0.5) * (reached[-1] / _ERROR_SAMPLES))
-    points, centers = (
-        np.ascontiguousarray(coordinates(x, SEEN).T, float) for x in (histogram.colours[drawn], colours)
-    )
+    points, centers = (np.ascontiguousarray(coordinates(x, SEEN).T, float) for x in (histogram.colours[drawn], colours))
     return float(np.sqrt(squared_errors(points, nearest(points, centers), centers).mean()))

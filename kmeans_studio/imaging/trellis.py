@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kmeans_studio.clustering.tiles import LANES
-from kmeans_studio.imaging.colour import OPAQUE, SEEN, store_coordinates
+from kmeans_studio.imaging.colour import OPAQUE, store_coordinates
 from kmeans_studio.imaging.effort import Effort
 from kmeans_studio.imaging.remap import Entries, make_entries, remap_rows
 from kmeans_studio.jobs import Job
@@ -84,16 +84,7 @@ def dither_for_size(
     shifts, prices = _states(len(colours), width, per_byte, effort.reach, TUNING)
     feedback = _feedback(typical_error, strength, effort.bit_price, TUNING)
     choices, padded = _choices(entries), -(-width // LANES) * LANES + 2 * _MARGIN
-    shared = (
-        space(),
-        entries,
-        choices,
-        _choice_colours(entries, choices),
-        np.array(flat),
-        shifts,
-        prices,
-        feedback,
-    )
+    shared = (space(), entries, choices, _choice_colours(entries, choices), np.array(flat), shifts, prices, feedback)
 
     def work(start: int, stop: int) -> None:
         first = max(0, start - _LEAD_IN)
@@ -119,8 +110,7 @@ def _feedback(typical_error: float, strength: float, bit_price: float, tuning: T
     carry = (tuning.carry + (tuning.rightward - tuning.carry) * coarse) * strength
     rest = [tuning.limit * typical_error, tuning.rightward, min(weight, 1e9), tuning.texture**-2]
     return np.array(
-        [(gain + (1 - gain) * coarse) * strength, keep + (0.98 - keep) * coarse, rest, [carry] * 4],
-        np.float32,
+        [(gain + (1 - gain) * coarse) * strength, keep + (0.98 - keep) * coarse, rest, [carry] * 4], np.float32
     )
 
 
@@ -165,9 +155,7 @@ _SOURCE, _ABOVE, _TARGET, _OWED, _MISS, _BELOW, _WEIGHT, _FREE, _LIGHT, _CONTRAS
 
 
 @inline
-def _prepare_row(
-    row: Any, space: Any, flat: Any, feedback: Any, first: bool, lines: Any, packed: Any
-) -> None:
+def _prepare_row(row: Any, space: Any, flat: Any, feedback: Any, first: bool, lines: Any, packed: Any) -> None:
     """Fill in what each pixel aims at, the weight of its error, and the share that it passes right."""
     width, stride = len(row), lines.shape[1]
     for x in range(np.uint64(width)):
@@ -190,11 +178,7 @@ def _prepare_row(
         for colour in flat:
             pinned = pinned | in_run & (pixel == colour)
         store(lines, _FREE * stride + x, where(pinned, 0, full(LANES, feedback[3, 0], np.float32)))
-        store(
-            lines,
-            _WEIGHT * stride + x,
-            where(pinned, 0, feedback[2, 2] / sqrt(1 + contrast * feedback[2, 3])),
-        )
+        store(lines, _WEIGHT * stride + x, where(pinned, 0, feedback[2, 2] / sqrt(1 + contrast * feedback[2, 3])))
         for channel in range(4):
             source, above = (
                 load(lines, channel * stride + x, LANES),
@@ -273,9 +257,7 @@ def _search_row(search: Any, shifts: Any, y: int, channels: int, ends: Any, star
         place = half * _MOST_STATES + state
         inherited[half * 8 + 4] = costs[np.uint64(place)]
         for channel in range(channels):
-            inherited[half * 8 + channel] = carries[
-                np.uint64((place & -LANES) * 4 + channel * LANES + (state & 15))
-            ]
+            inherited[half * 8 + channel] = carries[np.uint64((place & -LANES) * 4 + channel * LANES + (state & 15))]
         literal = -1 - held_index[np.uint64(half * 32 + (state & 31))]
         ends[np.uint64(x)] = state if state >= _COPIES * LANES else literal
         starts[np.uint64(x)] = began[np.uint64(place)]
@@ -290,9 +272,7 @@ def _diffuse_row(chosen: Any, table: Any, feedback: Any, shown: Any, lines: Any)
         for x in range(np.uint64(width)):
             shown[channel, np.uint64(_MARGIN) + x] = colours[chosen[x]]
         for x in range(_MARGIN, _MARGIN + width, LANES):
-            owed = load(lines, (_OWED + channel) * stride + x, LANES) - load(
-                shown, channel * stride + x, LANES
-            )
+            owed = load(lines, (_OWED + channel) * stride + x, LANES) - load(shown, channel * stride + x, LANES)
             store(lines, _MISS * stride + x, where(load(lines, _FREE * stride + x, LANES) > 0, owed, 0))
         for x in range(_MARGIN, _MARGIN + width, LANES):
             # The carry along the row dies away within a few pixels, so a short filter stands in for it.
@@ -303,9 +283,7 @@ def _diffuse_row(chosen: Any, table: Any, feedback: Any, shown: Any, lines: Any)
             store(lines, _BELOW * stride + x, where(load(lines, _FREE * stride + x, LANES) > 0, owed, 0))
         for x in range(_MARGIN, _MARGIN + width, LANES):
             at = _BELOW * stride + x
-            spread = (
-                load(lines, at - 1, LANES) * 2 + load(lines, at, LANES) * 5 + load(lines, at + 1, LANES) * 2
-            )
+            spread = load(lines, at - 1, LANES) * 2 + load(lines, at, LANES) * 5 + load(lines, at + 1, LANES) * 2
             store(lines, (_ABOVE + channel) * stride + x, spread * ((1 - rightward) / 9))
 
 

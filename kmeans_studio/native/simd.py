@@ -11,10 +11,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numba.np.arrayobj import populate_array
+
+intrinsic: Any = extending.intrinsic  # callers leave out the typing context, which its annotation keeps
 
 _INDEX = ir.IntType(32)
 
@@ -50,9 +52,7 @@ def _broadcast(context: Any, builder: Any, value: Any, kind: Any, vector: Vector
 
 def _call(builder: Any, name: str, returns: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, signature, name), arguments, fastmath=flags
-    )
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments, fastmath=flags)
 
 
 def _suffix(vector: Vector) -> str:
@@ -285,9 +285,7 @@ def scratch(typing: Any, size: Any, dtype: Any) -> Any:
         element = context.get_data_type(array.dtype)
         data = cgutils.alloca_once(builder, element, size=size.literal_value)
         data.align = 64
-        count, step = (
-            context.get_constant(types.intp, x) for x in (size.literal_value, array.dtype.bitwidth // 8)
-        )
+        count, step = (context.get_constant(types.intp, x) for x in (size.literal_value, array.dtype.bitwidth // 8))
         result = context.make_array(array)(context, builder)
         populate_array(result, data=data, shape=[count], strides=[step], itemsize=step, meminfo=None)
         return result._getvalue()

@@ -7,7 +7,6 @@ from typing import Any
 
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.formats.images.reading import read_image, to_picture
-from kmeans_studio.imaging.palette_fitting import ColourCloud
 from kmeans_studio.jobs import finish
 from kmeans_studio.palette import Palette
 from kmeans_studio.picture import Picture

@@ -32,9 +32,7 @@ def as_palette(entries: tuple[Entry, ...], title: str) -> Palette:
     return Palette(tuple(entry.colour for entry in entries), names if any(names) else (), title)
 
 
-def arrange(
-    mapped: np.ndarray, counts: np.ndarray, settings: Settings
-) -> tuple[tuple[Entry, ...], np.ndarray]:
+def arrange(mapped: np.ndarray, counts: np.ndarray, settings: Settings) -> tuple[tuple[Entry, ...], np.ndarray]:
     """For the colours that pixels were mapped to: the file's entries, and each mapped colour's number."""
     colours, locked, recolour = as_colours(mapped), set(settings.locked), dict(settings.recolour)
     unclaimed = dict(zip(colours, counts.tolist(), strict=True))
@@ -50,11 +48,7 @@ def arrange(
         else:
             keep = source in unclaimed and (unclaimed[source] > 0 or source in locked)
         if keep:
-            name = (
-                palette.name(place)
-                if palette and place < min(len(listed), len(palette))
-                else names.get(colour, "")
-            )
+            name = palette.name(place) if palette and place < min(len(listed), len(palette)) else names.get(colour, "")
             sources = (source,) if source in unclaimed else ()
             rows.append(Entry(colour, name, unclaimed.pop(source, 0), source in locked, sources))
     entries = _ordered(_recoloured(rows, recolour), settings.order)
@@ -77,9 +71,7 @@ def _recoloured(rows: list[Entry], recolour: dict[Colour, Colour]) -> list[Entry
                 result[place] = row._replace(colour=colour, name="")
             else:
                 host, _ = result[home], result.pop(place)
-                result[home] = host._replace(
-                    pixels=host.pixels + row.pixels, sources=host.sources + row.sources
-                )
+                result[home] = host._replace(pixels=host.pixels + row.pixels, sources=host.sources + row.sources)
     return list(result.values())
 
 
@@ -94,15 +86,9 @@ def _ordered(entries: list[Entry], order: str | tuple[Colour, ...]) -> list[Entr
         wanted = [places.get(entry.colour if entry.colour[3] else CLEAR) for entry in entries]
         keys = np.array([free.pop(0) if free else len(order) for free in wanted], float)
     else:
-        light, a, b, _ = coordinates(
-            as_packed([(*entry.colour[:3], 255) for entry in entries]), SPACES["oklab"]
-        )
+        light, a, b, _ = coordinates(as_packed([(*entry.colour[:3], 255) for entry in entries]), SPACES["oklab"])
         hue = np.where(np.hypot(a, b) < _GREY_CHROMA, light - 2, np.arctan2(b, a) % (2 * np.pi))
-        keys = {
-            "share": -np.array([entry.pixels for entry in entries], float),
-            "lightness": light,
-            "hue": hue,
-        }[order]
+        keys = {"share": -np.array([entry.pixels for entry in entries], float), "lightness": light, "hue": hue}[order]
         # Games and GIF tools expect the clear entry at index 0, however the rest is sorted.
         keys[[entry.colour[3] == 0 for entry in entries]] = -np.inf
     return [entries[place] for place in np.argsort(keys, kind="stable")]

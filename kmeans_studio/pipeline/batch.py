@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,6 @@ from typing import Any
 from kmeans_studio.errors import StudioError
 from kmeans_studio.formats.atomic import make_folder, write_bytes
 from kmeans_studio.formats.images.reading import read_image
-from kmeans_studio.imaging.palette_fitting import ColourCloud
 from kmeans_studio.jobs import Job, Progress, finish
 from kmeans_studio.native.threads import abandon_on, thread_count
 from kmeans_studio.picture import Picture
@@ -24,7 +22,7 @@ from kmeans_studio.pipeline.outcomes import Outcome, Status
 from kmeans_studio.pipeline.planning import SUFFIX, find_inputs, output_paths
 from kmeans_studio.pipeline.quantizer import Quantizer
 from kmeans_studio.pipeline.result import Result
-from kmeans_studio.pipeline.shared import SharedPalette
+from kmeans_studio.pipeline.shared import shared_by_files
 from kmeans_studio.settings import Settings
 
 _BUDGET_PIXELS = 64_000_000  # in flight at once; a larger picture runs alone
@@ -39,9 +37,7 @@ class Policy:
     also: Callable[[Result], None] | None = None  # further exports from each result
 
 
-def deliver(
-    result: Result, source: Path, target: Path, policy: Policy, write: Callable[[bytes], None]
-) -> Outcome:
+def deliver(result: Result, source: Path, target: Path, policy: Policy, write: Callable[[bytes], None]) -> Outcome:
     data, before = result.encode(), result.picture.file_size
     status: Status = "kept" if result.kept_original else "saved"
     reason = ""
@@ -51,9 +47,7 @@ def deliver(
         write(data)
     if policy.also:
         policy.also(result)
-    return Outcome(
-        source, target, status, reason, before, len(data), result.to_palette(), result.psnr, result.notices
-    )
+    return Outcome(source, target, status, reason, before, len(data), result.to_palette(), result.psnr, result.notices)
 
 
 class _Budget:
@@ -103,10 +97,7 @@ def run_batch(pairs: Sequence[tuple[Path, Path]], settings: Settings, policy: Po
             return Outcome(source, target, "failed", f"Cannot process {source}: {error!r}.")
 
     with ThreadPoolExecutor(thread_count(), thread_name_prefix="kmeans-batch") as pool:
-        futures, arrived = (
-            [pool.submit(process, *pair) for pair in pairs],
-            queue.SimpleQueue[Future[Outcome]](),
-        )
+        futures, arrived = ([pool.submit(process, *pair) for pair in pairs], queue.SimpleQueue[Future[Outcome]]())
         for future in futures:
             future.add_done_callback(arrived.put)
         try:
@@ -121,12 +112,6 @@ def run_batch(pairs: Sequence[tuple[Path, Path]], settings: Settings, policy: Po
             stop.set()
             pool.shutdown(cancel_futures=True)
     return [future.result() for future in futures]
-
-
-def with_shared_palette(paths: Sequence[Path], settings: Settings, frame: int | None = None) -> Job[Settings]:
-    return (
-        yield from SharedPalette([partial(read_image, path, frame=frame) for path in paths]).apply(settings)
-    )[0]
 
 
 def quantize_files(
@@ -146,6 +131,6 @@ def quantize_files(
     inputs = find_inputs([paths] if isinstance(paths, str | PathLike) else paths, folder, suffix)
     sources = [entry.path for entry in inputs]
     if shared_palette:
-        settings = finish(with_shared_palette(sources, settings, frame))
+        settings = finish(shared_by_files(sources, frame).apply(settings))[0]
     pairs = list(zip(sources, output_paths(inputs, folder, settings.format, suffix), strict=True))
     return finish(run_batch(pairs, settings, Policy(overwrite, skip_if_larger, frame)))

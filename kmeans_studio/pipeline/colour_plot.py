@@ -29,30 +29,20 @@ class ColourPlot:
 
     @staticmethod
     def _features(colours: np.ndarray) -> np.ndarray:
-        return np.hstack(
-            [coordinates(colours | OPAQUE, SPACES["oklab"])[:3].T, unpack(colours)[:, :3]]
-        ).astype(float)
+        return np.hstack([coordinates(colours | OPAQUE, SPACES["oklab"])[:3].T, unpack(colours)[:, :3]]).astype(float)
 
     def _project(self, colours: np.ndarray) -> np.ndarray:
         features, columns = self._features(colours), _COLUMNS[self.projection]
-        return np.ascontiguousarray(
-            features[:, columns] if columns else (features[:, :3] - self._mean) @ self._axes
-        )
+        return np.ascontiguousarray(features[:, columns] if columns else (features[:, :3] - self._mean) @ self._axes)
 
-    def plot(
-        self, entries: tuple[Entry, ...], history: tuple[Iteration, ...], selected: tuple[int, ...]
-    ) -> Plot:
+    def plot(self, entries: tuple[Entry, ...], history: tuple[Iteration, ...], selected: tuple[int, ...]) -> Plot:
         dots = self._dots
         if selected and len(dots.places):
             owners = [(number, source) for number, entry in enumerate(entries) for source in entry.sources]
-            labels = nearest(
-                self.cloud.points[self._shown], self.cloud.locate(as_packed([x for _, x in owners]))
-            )
+            labels = nearest(self.cloud.points[self._shown], self.cloud.locate(as_packed([x for _, x in owners])))
             chosen = np.isin([number for number, _ in owners], selected)[labels]
             order = np.argsort(chosen, kind="stable")
             dots = Dots(dots.places[order], faded(dots.colours, chosen, 10)[order], dots.bounds, dots.axes)
         centers = self._project(as_packed([(entry.sources or (entry.colour,))[0] for entry in entries]))
         centers[[entry.colour[3] == 0 for entry in entries]] = np.nan  # the clear entry has no colour to plot
-        return Plot(
-            dots, centers, trails_of(history, lambda points: self._project(self.cloud.colours_at(points)))
-        )
+        return Plot(dots, centers, trails_of(history, lambda points: self._project(self.cloud.colours_at(points))))

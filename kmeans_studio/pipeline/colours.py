@@ -38,29 +38,21 @@ def find_colours(cloud: ColourCloud, settings: Settings) -> Job[Colours]:
         if not clear:
             notices.append("There is no room for a clear entry, so the transparent areas are filled.")
         elif settings.exact_palette:
-            notices.append(
-                "The palette has no clear entry, so one was added at its end for the transparent areas."
-            )
+            notices.append("The palette has no clear entry, so one was added at its end for the transparent areas.")
 
     if settings.exact_palette:
         found = given_palette(cloud, visible)
     else:
         if len(visible) + clear > k:
-            notices.append(
-                f"The locked colours{' and transparency' * clear} need {len(visible) + clear} entries."
-            )
+            notices.append(f"The locked colours{' and transparency' * clear} need {len(visible) + clear} entries.")
         if settings.palette and settings.palette_mode == "best":
             catalogue = np.unique(as_packed(settings.palette.colours))
             if catalogue[-1] < VISIBLE:
                 raise SettingsError("The palette has no visible colour to choose.")
-            found = yield from choose_from(
-                cloud, catalogue[catalogue >= VISIBLE], k - clear, visible, settings
-            )
+            found = yield from choose_from(cloud, catalogue[catalogue >= VISIBLE], k - clear, visible, settings)
         else:
             found = yield from fit_palette(cloud, k - clear, visible, settings)
-    return Colours(
-        canonical(np.append(found.colours, as_packed([CLEAR] * clear))), found.history, tuple(notices)
-    )
+    return Colours(canonical(np.append(found.colours, as_packed([CLEAR] * clear))), found.history, tuple(notices))
 
 
 def after_deleting(colours: Colours, settings: Settings) -> Colours:

@@ -5,17 +5,27 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kmeans_studio.errors import SettingsError
-from kmeans_studio.palette import Colour
-from kmeans_studio.settings import Settings
+from kmeans_studio.palette import Colour, Palette
+from kmeans_studio.settings import MAX_COLOURS, Settings
 
 if TYPE_CHECKING:
     from kmeans_studio.pipeline.arranging import Entry
 
 
-def lock(settings: Settings, colour: Colour) -> Settings:
-    locks = settings.lock if colour in settings.lock else (*settings.lock, colour)
-    locked = replace(settings, lock=locks, delete=tuple(x for x in settings.delete if x != colour))
-    return locked if locked.k == "auto" else replace(locked, k=max(locked.k, len(locked.locked)))
+def lock(settings: Settings, *colours: Colour) -> Settings:
+    locks = tuple(dict.fromkeys((*settings.lock, *colours)))
+    return with_room(replace(settings, lock=locks, delete=tuple(x for x in settings.delete if x not in colours)))
+
+
+def with_room(settings: Settings) -> Settings:
+    """K raised, if need be, to hold the locked colours."""
+    return settings if settings.k == "auto" else replace(settings, k=max(settings.k, len(settings.locked)))
+
+
+def use_palette(settings: Settings, palette: Palette | None) -> Settings:
+    """Exactly, if an image can hold it; or else its best K."""
+    mode = "best" if palette and len(palette) > MAX_COLOURS else Settings.palette_mode
+    return replace(without_edits(settings), palette=palette, palette_mode=mode)
 
 
 def unlock(settings: Settings, colours: Sequence[Colour]) -> Settings:
@@ -32,9 +42,7 @@ def recolour(settings: Settings, entry: "Entry", colour: Colour) -> Settings:
             if colour in order
             else tuple(colour if x == entry.colour else x for x in order)
         )
-    return replace(
-        settings, recolour=tuple(pair for pair in changes.items() if pair[0] != pair[1]), order=order
-    )
+    return replace(settings, recolour=tuple(pair for pair in changes.items() if pair[0] != pair[1]), order=order)
 
 
 def merge(settings: Settings, entries: Sequence["Entry"]) -> Settings:
@@ -62,15 +70,8 @@ def move(settings: Settings, entries: Sequence["Entry"], index: int, target: int
 
 def keeping_edits(before: Settings, after: Settings) -> Settings:
     """A new fit finds other colours. Lock those that were recoloured, so the edits last; deletions lapse."""
-    refits = before.fit_key != after.fit_key or (before.max_size, before.quality) != (
-        after.max_size,
-        after.quality,
-    )
-    if (
-        not refits
-        or not (after.recolour or after.delete)
-        or (after.exact_palette and after.palette == before.palette)
-    ):
+    refits = before.fit_key != after.fit_key or (before.max_size, before.quality) != (after.max_size, after.quality)
+    if not refits or not (after.recolour or after.delete) or (after.exact_palette and after.palette == before.palette):
         return after
     if after.palette != before.palette:
         return without_edits(after)
@@ -78,10 +79,13 @@ def keeping_edits(before: Settings, after: Settings) -> Settings:
     after = replace(after, recolour=tuple(pair for pair in after.recolour if pair[0] not in unlocked))
     for colour, _ in after.recolour:
         after = lock(after, colour)
-    return replace(
-        after, delete=(), lock=tuple(colour for colour in after.lock if colour not in after.delete)
-    )
+    return replace(after, delete=(), lock=tuple(colour for colour in after.lock if colour not in after.delete))
 
 
 def without_edits(settings: Settings) -> Settings:
     return replace(settings, delete=(), recolour=(), order=Settings.order)
+
+
+def without_k(settings: Settings) -> Settings:
+    """What a chart against K depends on."""
+    return replace(without_edits(settings), k=MAX_COLOURS, max_size=None, quality=None)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from math import exp, log
-from typing import NamedTuple
 
 from kmeans_studio.errors import GoalError
 from kmeans_studio.formats.images.writing import FORMATS
@@ -83,9 +82,7 @@ def meet_goal(at_k: Callable[[Settings], Job[Result]], settings: Settings, most:
             found = yield from search.narrow(most, fewest)
             yield from search.look_past(found, -1, fewest, _QUALITY_NOISE * thorough)
         if search.best is None:
-            raise GoalError(
-                f"{source} cannot reach quality {settings.quality:g}: the best is {search.closest}."
-            )
+            raise GoalError(f"{source} cannot reach quality {settings.quality:g}: the best is {search.closest}.")
         size = len((yield from in_background("Encoding", search.best.encode))) if settings.max_size else 0
         if settings.max_size and size > settings.max_size:
             raise GoalError(

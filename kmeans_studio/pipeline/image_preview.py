@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kmeans_studio.clustering.choosing import Sweep
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.formats.images.writing import held_palette
 from kmeans_studio.imaging.colour import pack, unpack
@@ -17,26 +18,30 @@ from kmeans_studio.palette import to_hex
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.arranging import Entry, arrange, as_colours, as_packed
 from kmeans_studio.pipeline.colour_plot import ColourPlot
-from kmeans_studio.pipeline.plotting import faded
+from kmeans_studio.pipeline.colours import sweep_colours
 from kmeans_studio.pipeline.quantizer import Quantizer
 from kmeans_studio.pipeline.result import Result
 from kmeans_studio.pipeline.scenes import DIFFERENCE_RANGE, ImageScene, Layer, Look, Swatch
 from kmeans_studio.pipeline.shared import SharedPalette
+from kmeans_studio.pipeline.tradeoffs import Tradeoff, tradeoffs
 from kmeans_studio.settings import Settings
 
 _DRAFT_PIXELS = 600_000
 _HEAT_STOPS = np.array([[0, 0, 0, 255], [110, 30, 110, 255], [235, 105, 40, 255], [255, 250, 190, 255]])
 _HEAT = pack(
-    np.stack(
-        [np.interp(np.arange(256), np.linspace(0, DIFFERENCE_RANGE, 4), x) for x in _HEAT_STOPS.T], axis=1
-    )
+    np.stack([np.interp(np.arange(256), np.linspace(0, DIFFERENCE_RANGE, 4), x) for x in _HEAT_STOPS.T], axis=1)
 )
+_VEILS = (0xD8F4F4F4, 0xD8101010)  # over the rest, to set off dark and light colours
 _EDGE = pack(np.array([[0, 0, 0, 0], [0, 0, 0, 200]]))
 
 
 class ImagePreview:
-    def __init__(self, picture: Picture) -> None:
-        self.picture, self._quantizer = picture, Quantizer(picture)
+    def __init__(self, picture: Picture, frame: int | None = None) -> None:
+        """`frame` is the one that was chosen from the picture's file, if any."""
+        self.picture, self.frame, self._quantizer = picture, frame, Quantizer(picture)
+        # Something to show at once, even before any kernel is compiled.
+        step = 1 + int((picture.width * picture.height / (2 * _DRAFT_PIXELS)) ** 0.5)
+        self.rough = Layer(np.ascontiguousarray(self._quantizer.pixels[0, ::step, ::step]), None, [], step=step)
         self._original: tuple[int, Layer] | None = None
         self._plot: ColourPlot | None = None
         self._final: tuple[Settings, SharedPalette | None, Result, tuple[Iteration, ...]] | None = None
@@ -51,11 +56,7 @@ class ImagePreview:
     def final(self, settings: Settings, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
         """On a large picture, a draft comes first, as the detail of a `Progress`."""
         if self._final is None or self._final[:2] != (settings, shared):
-            if (
-                self.picture.frames.size > 12 * _DRAFT_PIXELS
-                and settings.k != "auto"
-                and not settings.has_goal
-            ):
+            if self.picture.frames.size > 12 * _DRAFT_PIXELS and settings.k != "auto" and not settings.has_goal:
                 yield Progress("Drafting", None, (yield from self.draft(settings, look, shared)))
             own, history = (yield from shared.apply(settings)) if shared else (settings, None)
             result = yield from self._quantizer.run(own)
@@ -68,10 +69,8 @@ class ImagePreview:
                 labels = yield from render(self._quantizer.pixels, mapped, result.histogram, plain)
                 self._segments = result, renumber(labels, _numbers_in(result.entries, mapped))
             indices = self._segments[1][look.frame]
-        cloud = self._quantizer.cloud(result.settings)
-        scene = self._scene(
-            settings, look, self.original(look.frame), indices, result.entries, cloud, history
-        )
+        cloud = yield from self._cloud(result.settings, shared)
+        scene = self._scene(settings, look, self.original(look.frame), indices, result.entries, cloud, history)
         return replace(scene, result=result)
 
     def draft(self, settings: Settings, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
@@ -79,24 +78,44 @@ class ImagePreview:
         quick, history = (yield from quietly("Drafting", shared.apply(quick))) if shared else (quick, None)
         colours = yield from quietly("Drafting", self._quantizer.colours(quick))
         quick = replace(quick, dither="none") if look.mode == "segments" else quick
-        return (yield from self._on_screen(settings, quick, look, colours.packed, history or colours.history))
+        cloud = yield from self._cloud(quick, shared)
+        return (yield from self._on_screen(settings, quick, look, colours.packed, cloud, history or colours.history))
 
-    def replayed(self, scene: ImageScene, iteration: int, look: Look) -> Job[ImageScene]:
+    def replayed(self, scene: ImageScene, iteration: int, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
         """The picture as the centres of one iteration would segment it."""
         assert scene.result is not None
         result, history = scene.result, scene.history[: iteration + 1]
-        plain = Settings(
-            space=result.settings.space, effort=result.settings.effort, k=result.settings.k, dither="none"
-        )
-        cloud = self._quantizer.cloud(plain)
+        plain = Settings(space=result.settings.space, effort=result.settings.effort, k=result.settings.k, dither="none")
+        cloud = yield from self._cloud(plain, shared)
         clear = np.zeros(int(cloud.histogram.has_clear), np.uint32)
         colours = canonical(np.concatenate([cloud.colours_at(history[-1].centers), clear]))
-        return (
-            yield from self._on_screen(scene.settings, plain, look._replace(selected=()), colours, history)
-        )
+        return (yield from self._on_screen(scene.settings, plain, look._replace(selected=()), colours, cloud, history))
+
+    def result_apart(self, settings: Settings, shared: SharedPalette | None) -> Job[Result]:
+        """The final result, made without the caches, so that another thread may do it."""
+        own = (yield from shared.apply(settings))[0] if shared else settings
+        return (yield from Quantizer(self.picture).run(own))
+
+    def sweep(self, settings: Settings, shared: SharedPalette | None) -> Job[Sweep]:
+        if shared:
+            return (yield from sweep_colours((yield from shared.cloud(settings)), settings))
+        return (yield from self._quantizer.sweep(settings))
+
+    def tradeoffs(self, settings: Settings) -> Job[tuple[Tradeoff, ...]]:
+        return tradeoffs(self.picture, settings)
+
+    def _cloud(self, settings: Settings, shared: SharedPalette | None) -> Job[ColourCloud]:
+        """The colours that were clustered."""
+        return (yield from shared.cloud(settings)) if shared else self._quantizer.cloud(settings)
 
     def _on_screen(
-        self, asked: Settings, used: Settings, look: Look, colours: np.ndarray, history: tuple[Iteration, ...]
+        self,
+        asked: Settings,
+        used: Settings,
+        look: Look,
+        colours: np.ndarray,
+        cloud: ColourCloud,
+        history: tuple[Iteration, ...],
     ) -> Job[ImageScene]:
         """Render only what is in view, from the reduced copy that suits the zoom."""
         left, top, right, bottom, scale = look.viewport
@@ -109,8 +128,8 @@ class ImagePreview:
         pixels = frozen(np.ascontiguousarray(levels[level][rows, left >> level : (right >> level) + 1]))
         source = Layer(pixels, None, [], left >> level << level, top >> level << level, 2**level)
         used = replace(used, min_region=-(-used.min_region // 4**level))
-        cloud = self._quantizer.cloud(used)
-        indices = (yield from quietly("Drafting", render(pixels[None], colours, cloud.histogram, used)))[0]
+        histogram = self._quantizer.histogram(used)
+        indices = (yield from quietly("Drafting", render(pixels[None], colours, histogram, used)))[0]
         # Colours out of view are still in the palette, so none may look unused.
         entries, numbers = arrange(colours, count_indices(indices, len(colours)) + 1, used)
         return self._scene(asked, look, source, renumber(indices, numbers), entries, cloud, history)
@@ -132,29 +151,16 @@ class ImagePreview:
         if look.mode == "segments" and look.boundaries:
             layers.append(layer(boundaries(indices), _EDGE))
         if selected:
-            veil = np.full(len(entries), 0xFF808080, np.uint32)
-            layers.append(
-                layer(
-                    indices, faded(faded(veil, np.False_, 215), ~np.isin(np.arange(len(veil)), selected), 0)
-                )
-            )
+            chosen = np.isin(np.arange(len(entries)), selected)
+            veil = _VEILS[int(unpack(held)[chosen, 1].mean() > 150)]
+            layers.append(layer(indices, np.where(chosen, 0, veil).astype(np.uint32)))
         if self._plot is None or (self._plot.cloud, self._plot.projection) != (cloud, look.projection):
             self._plot = ColourPlot(cloud, look.projection)
         total = sum(entry.pixels for entry in entries)
-        swatches = tuple(
-            Swatch(x.colour, to_hex(x.colour), x.pixels / total, x.name, x.locked) for x in entries
-        )
+        swatches = tuple(Swatch(x.colour, to_hex(x.colour), x.pixels / total, x.name, x.locked) for x in entries)
         plot = self._plot.plot(entries, history, selected)
         return ImageScene(
-            settings,
-            look.frame,
-            swatches,
-            entries,
-            self.original(look.frame),
-            tuple(layers),
-            indices,
-            plot,
-            history,
+            settings, look.frame, swatches, entries, self.original(look.frame), tuple(layers), indices, plot, history
         )
 
 

@@ -1,15 +1,13 @@
-"""Options as people write them, to `Settings`, and back to a command."""
+"""Options as people write them, to `Settings`."""
 
 import os
-import shlex
-import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from numbers import Integral
 from typing import Any
 
 from kmeans_studio.errors import SettingsError
-from kmeans_studio.palette import Colour, Palette, parse_colour, to_hex
+from kmeans_studio.palette import Colour, Palette, parse_colour
 from kmeans_studio.phrases import parse_size
 from kmeans_studio.settings import ORDERS, Settings
 
@@ -37,12 +35,7 @@ def make_settings(**options: Any) -> Settings:
         if k == "auto" or (isinstance(k, Integral) and int(k) < len(given["palette"])):
             given.setdefault("palette_mode", "best")
     settings = Settings(**given)
-    if (
-        "k" in given
-        and settings.k != "auto"
-        and not settings.exact_palette
-        and len(settings.locked) > settings.k
-    ):
+    if "k" in given and settings.k != "auto" and not settings.exact_palette and len(settings.locked) > settings.k:
         raise SettingsError(f"{len(settings.locked)} colours are locked, but k is only {settings.k}.")
     return settings
 
@@ -71,32 +64,3 @@ def _palette(value: Any) -> Palette:
 
         return read_palette(value)
     return Palette(_colours(value))
-
-
-def as_command(
-    settings: Settings, inputs: Sequence[str | os.PathLike[str]], extra: Sequence[str] = ()
-) -> str:
-    """The command that gives the same bytes, quoted for this platform's shell."""
-    words, defaults = ["kmeans-studio", "quantize"], Settings()
-    words += [f".{os.sep}{path}" if path.startswith("-") else path for path in map(os.fspath, inputs)]
-    for field in fields(Settings):
-        value, flag = getattr(settings, field.name), "--" + field.name.replace("_", "-")
-        if field.name == "k":
-            words += [] if value == defaults.k or settings.exact_palette else ["-k", str(value)]
-        elif field.name == "palette_mode":
-            words += [flag, value] if settings.palette and not settings.exact_palette else []
-        elif value == getattr(defaults, field.name):
-            continue
-        elif isinstance(value, Palette):
-            words += [flag, value.origin or ",".join(map(to_hex, value.colours))]
-        elif field.name == "recolour":
-            words += [word for old, new in value for word in (flag, f"{to_hex(old)}={to_hex(new)}")]
-        else:
-            words += [flag, ",".join(map(to_hex, value)) if isinstance(value, tuple) else str(value)]
-    words += extra
-    return " ".join(map(_quote_for_windows, words)) if os.name == "nt" else shlex.join(words)
-
-
-def _quote_for_windows(word: str) -> str:
-    quoted = subprocess.list2cmdline([word])
-    return f'"{quoted}"' if quoted == word and set(word) & set("#&|<>^(),;=$`'@{}") else quoted

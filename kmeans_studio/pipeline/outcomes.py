@@ -26,9 +26,7 @@ class Outcome:
 
     @property
     def larger(self) -> bool:
-        return None not in (self.bytes_before, self.bytes_after) and (self.bytes_after or 0) > (
-            self.bytes_before or 0
-        )
+        return None not in (self.bytes_before, self.bytes_after) and (self.bytes_after or 0) > (self.bytes_before or 0)
 
     def as_json(self) -> dict[str, Any]:
         colours = self.palette.colours if self.palette else ()
@@ -44,9 +42,7 @@ class Outcome:
 def summarise(outcomes: Sequence[Outcome]) -> str:
     written = [outcome for outcome in outcomes if outcome.status in ("saved", "kept")]
     counts = Counter("skipped" if outcome.status == "blocked" else outcome.status for outcome in outcomes)
-    text = ", ".join(
-        f"{counts[x]} {x}" for x in ("saved", "kept", "skipped", "failed") if counts[x] or x == "saved"
-    )
+    text = ", ".join(f"{counts[x]} {x}" for x in ("saved", "kept", "skipped", "failed") if counts[x] or x == "saved")
     if written:
         text += ": " + describe_change(
             sum(x.bytes_before or 0 for x in written), sum(x.bytes_after or 0 for x in written)

@@ -33,16 +33,11 @@ def find_inputs(
             continue
         for folder, subfolders, names in os.walk(path):
             subfolders[:] = sorted(
-                (x for x in subfolders if x[0] != "." and not same_file(output, Path(folder, x))),
-                key=_natural,
+                (x for x in subfolders if x[0] != "." and not same_file(output, Path(folder, x))), key=_natural
             )
             for name in sorted(names, key=_natural):
                 file = Path(folder, name)
-                if (
-                    name[0] != "."
-                    and name.lower().endswith(tuple(IMAGE_SUFFIXES))
-                    and _made_from(file, suffix) is None
-                ):
+                if name[0] != "." and name.lower().endswith(tuple(IMAGE_SUFFIXES)) and _made_from(file, suffix) is None:
                     place = Path(_identity(path).name if several else "", file.relative_to(path))
                     found.setdefault(_identity(file), Input(file, place))
     # A shell's * names earlier outputs too; they go when their source is there as well.
@@ -55,9 +50,7 @@ def _identity(path: Path) -> Path:
 
 
 def _natural(name: str) -> list[str]:
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())] + [
-        name
-    ]
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())] + [name]
 
 
 def _tagged(path: Path) -> str:
@@ -70,9 +63,7 @@ def _made_from(path: Path, suffix: str) -> Path | None:
     return path.with_name(stem) if stem and stem != path.stem else None
 
 
-def output_paths(
-    inputs: Sequence[Input], folder: Path | None, format: str, suffix: str = SUFFIX
-) -> list[Path]:
+def output_paths(inputs: Sequence[Input], folder: Path | None, format: str, suffix: str = SUFFIX) -> list[Path]:
     """In `folder`, or beside each input under `suffix`. No two are alike, even where case is ignored, and
     none is another input."""
     if set(suffix) & {"/", os.sep, "\0"}:

@@ -50,14 +50,10 @@ def trails_of(history: Sequence[Iteration], project: Callable[[np.ndarray], np.n
 
 def faded(colours: np.ndarray, keep: np.ndarray, alpha: int) -> np.ndarray:
     """Packed colours with at most this alpha, except where they are kept."""
-    return np.where(keep, colours, colours & 0xFFFFFF | np.minimum(colours >> 24, alpha) << 24).astype(
-        np.uint32
-    )
+    return np.where(keep, colours, colours & 0xFFFFFF | np.minimum(colours >> 24, alpha) << 24).astype(np.uint32)
 
 
-def rasterise(
-    dots: Dots, bounds: tuple[float, ...], size: tuple[int, int], ground: int, density: float
-) -> np.ndarray:
+def rasterise(dots: Dots, bounds: tuple[float, ...], size: tuple[int, int], ground: int, density: float) -> np.ndarray:
     """Packed pixels of (width, height), bottom row first. `density` is screen pixels for each logical one."""
     width, height = size
     canvas = np.full((height, width), ground, np.uint32)
@@ -66,9 +62,7 @@ def rasterise(
         tints = dots.regions(xs, np.linspace(bounds[2], bounds[3], 2 * height + 1)[1::2])
         share = round(256 * _REGION_STRENGTH)
         outer = ((tints & 0xFF00FF) * share + (ground & 0xFF00FF) * (256 - share)) >> 8 & 0xFF00FF
-        canvas = (
-            outer | ((tints & 0xFF00) * share + (ground & 0xFF00) * (256 - share)) >> 8 & 0xFF00 | 0xFF000000
-        )
+        canvas = outer | ((tints & 0xFF00) * share + (ground & 0xFF00) * (256 - share)) >> 8 & 0xFF00 | 0xFF000000
     room = width * height / density**2 / max(len(dots.places), 1)
     radius = float(np.clip(0.7 * room**0.25, 0.5, 6.0)) * (density if room > 2 else 1.0)
     draw_dots(canvas, dots.places, dots.colours, bounds, radius)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kmeans_studio.clustering import stepping
-from kmeans_studio.clustering.fitting import fit
+from kmeans_studio.clustering.fitting import Fit, fit
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import distances, nearest
 from kmeans_studio.clustering.seeding import starting_centers
@@ -46,9 +46,7 @@ class Projection:
         self.points, self.asked, names = points, axes, points.columns
         axes = axes if axes and set(axes) <= set(names) else None
         unit, shift = points.scaling.unit, points.scaling.shift
-        self.columns = (
-            [names.index(x) for x in axes] if axes else [0, len(names) - 1] if len(names) <= 2 else None
-        )
+        self.columns = [names.index(x) for x in axes] if axes else [0, len(names) - 1] if len(names) <= 2 else None
         if self.columns:
             self._matrix, self._offset = np.diag(unit)[:, self.columns], shift[self.columns]
             titles = names[self.columns[0]], names[self.columns[1]]
@@ -83,9 +81,7 @@ class Projection:
         assert self.columns is not None
         grid = np.empty((len(ys), len(xs), 2))
         grid[..., self.columns[0]], grid[..., self.columns[1]] = xs, ys[:, None]
-        return colours[nearest(self.points.scaling.apply(grid.reshape(-1, 2)), centers)].reshape(
-            grid.shape[:2]
-        )
+        return colours[nearest(self.points.scaling.apply(grid.reshape(-1, 2)), centers)].reshape(grid.shape[:2])
 
 
 class Restart(NamedTuple):
@@ -100,6 +96,7 @@ class PointPreview:
         self._points: PointSet | None = None
         self._projection: Projection | None = None
         self._final: tuple[PointSettings, Clustering] | None = None
+        self._steps: tuple[PointSettings, list[Step]] | None = None
 
     def points(self, settings: PointSettings) -> PointSet:
         points = self._points
@@ -144,28 +141,29 @@ class PointPreview:
         history = scene.history[: iteration + 1]
         return self._sampled_scene(scene.points, look, history[-1].centers, history)
 
-    def first_step(self, settings: PointSettings) -> Job[Step]:
+    def stepped(self, settings: PointSettings, depth: int, look: PointLook) -> Job[PointScene]:
+        """After `depth` steps, which assign and update in turn; or fewer, if k-means converges first."""
         points = self.points(settings)
-        engine = scaled_fit_settings(
-            settings, (yield from points.choose_k(settings)), points.scaling, points.samples.count
-        )
-        return Step(
-            (yield from starting_centers(points.samples, engine, np.random.default_rng(settings.seed)))
-        )
-
-    def next_step(self, settings: PointSettings, step: Step) -> Step:
-        samples = self.points(settings).samples
-        return (
-            stepping.update(samples, step) if step.assigned else stepping.assign(samples, step, settings.seed)
-        )
-
-    def stepped(self, settings: PointSettings, step: Step, look: PointLook) -> PointScene:
-        points = self.points(settings)
+        if self._steps is None or self._steps[0] != settings:
+            k = yield from points.choose_k(settings)
+            engine = scaled_fit_settings(settings, k, points.scaling, points.samples.count)
+            start = yield from starting_centers(points.samples, engine, np.random.default_rng(settings.seed))
+            self._steps = settings, [Step(start)]
+        steps = self._steps[1]
+        while len(steps) <= depth and not steps[-1].converged:
+            yield Progress("Stepping")
+            steps.append(stepping.advance(points.samples, steps[-1], settings.seed))
+        step = steps[min(depth, len(steps) - 1)]
         path = tuple(Iteration(centers, 0.0, "lloyd") for centers in (*step.trail, step.centers))
         scene = self._scene(points, look, step.centers, step.labels, path)
         history = tuple(Iteration(step.centers, inertia, "lloyd") for inertia in step.inertias)
-        gaps = distances(points.samples.points[:_DISTANCE_ROWS], step.centers)
-        return replace(scene, history=history, step=step, distances=gaps)
+        gaps, found = distances(points.samples.points[:_DISTANCE_ROWS], step.centers), None
+        if step.labels is not None:
+            so_far = Fit(
+                step.centers, step.labels, scene.sizes, step.inertias[-1], len(step.trail), "", history, settings.seed
+            )
+            found = Clustering(points, settings, so_far)
+        return replace(scene, history=history, clustering=found, step=step, distances=gaps)
 
     def restarts(
         self, settings: PointSettings, look: PointLook, size: tuple[int, int], ground: int
@@ -181,13 +179,9 @@ class PointPreview:
             dots = self._sampled_scene(points, look._replace(selected=()), centers, ()).plot.dots
             left, right, bottom, top = dots.bounds
             across, up = 0.08 * (right - left) or 1, 0.08 * (top - bottom) or 1
-            pixels = rasterise(
-                dots, (left - across, right + across, bottom - up, top + up), size, ground, 1.0
-            )
+            pixels = rasterise(dots, (left - across, right + across, bottom - up, top + up), size, ground, 1.0)
             found.append(
-                Restart(
-                    tuple(map(tuple, points.scaling.undo(centers).tolist())), end.inertia, pixels[::-1].copy()
-                )
+                Restart(tuple(map(tuple, points.scaling.undo(centers).tolist())), end.inertia, pixels[::-1].copy())
             )
             yield Progress("Comparing starts")
         return found
@@ -196,9 +190,7 @@ class PointPreview:
         self, points: PointSet, look: PointLook, centers: np.ndarray, history: Sequence[Iteration]
     ) -> PointScene:
         stride = 1 + points.samples.count // _DRAFT_DOTS
-        return self._scene(
-            points, look, centers, nearest(points.samples.points[::stride], centers), history, stride
-        )
+        return self._scene(points, look, centers, nearest(points.samples.points[::stride], centers), history, stride)
 
     def _scene(
         self, points: PointSet, look: PointLook, centers: np.ndarray, labels: np.ndarray | None,
@@ -206,9 +198,7 @@ class PointPreview:
     ) -> PointScene:  # fmt: skip
         projection, colours = self.projection(points, look), cluster_colours(len(centers))
         dots, sizes = projection.dots, np.zeros(len(centers), int)
-        table = (
-            faded(colours, np.isin(np.arange(len(colours)), look.selected), 24) if look.selected else colours
-        )
+        table = faded(colours, np.isin(np.arange(len(colours)), look.selected), 24) if look.selected else colours
         if labels is not None:
             sizes = np.bincount(labels, minlength=len(centers))
             dots = replace(dots, places=np.ascontiguousarray(dots.places[::stride]), colours=table[labels])
@@ -219,6 +209,10 @@ class PointPreview:
             for number, (colour, size) in enumerate(zip(as_colours(colours), sizes.tolist(), strict=True))
         )
         plot = Plot(dots, projection.project(centers), trails_of(history, projection.project))
+
+        def center_at(number: int, x: float, y: float) -> np.ndarray:
+            return points.scaling.undo(projection.moved(centers[number], x, y))
+
         return PointScene(
-            points, swatches, plot, points.scaling.undo(centers), sizes * stride, tuple(history)
+            points, swatches, plot, points.scaling.undo(centers), sizes * stride, tuple(history), center_at
         )

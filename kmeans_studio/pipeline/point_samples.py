@@ -28,9 +28,7 @@ def _people(rng: np.random.Generator) -> np.ndarray:
 
 def _crescents(rng: np.random.Generator) -> np.ndarray:
     angle, side = rng.uniform(0, np.pi, 600), np.repeat([1, -1], 300)
-    return np.column_stack([np.cos(angle) - side / 2, side * (np.sin(angle) - 0.25)]) + rng.normal(
-        0, 0.06, (600, 2)
-    )
+    return np.column_stack([np.cos(angle) - side / 2, side * (np.sin(angle) - 0.25)]) + rng.normal(0, 0.06, (600, 2))
 
 
 _SEVEN = np.array([[1.1, 2], [2.1, 0], [4.1, 1], [2.9, 4], [4.9, 2], [1.1, 4], [4.1, 5]])

@@ -41,11 +41,11 @@ def make_scaling(means: np.ndarray, spreads: np.ndarray, standardize: bool) -> S
 
 
 def scale_notices(names: Sequence[str], spreads: np.ndarray, standardize: bool) -> tuple[str, ...]:
-    narrowest = np.where(spreads > 0, spreads, np.inf).argmin()
+    narrowest = int(np.where(spreads > 0, spreads, np.inf).argmin())
     if standardize or not spreads.max() > _UNEVEN_SPREADS * spreads[narrowest] > 0:
         return ()
     return (
-        f"{names[spreads.argmax()]} varies {spreads.max() / spreads[narrowest]:,.0f} times as much as "
+        f"{names[int(spreads.argmax())]} varies {spreads.max() / spreads[narrowest]:,.0f} times as much as "
         f"{names[narrowest]}, so it will dominate: consider standardizing.",
     )
 
@@ -71,11 +71,7 @@ class PointSet:
     """The complete rows of the chosen columns, ready to cluster."""
 
     def __init__(self, table: Table, settings: PointSettings) -> None:
-        self.table, self.columns, self.standardized = (
-            table,
-            pick_columns(table, settings),
-            settings.standardize,
-        )
+        self.table, self.columns, self.standardized = (table, pick_columns(table, settings), settings.standardize)
         values = table.values(self.columns)
         self.complete = ~np.isnan(values).any(axis=1)
         self.values = values if self.complete.all() else values[self.complete]
@@ -87,6 +83,7 @@ class PointSet:
         self.scaling = make_scaling(self.values.mean(0), spreads, settings.standardize)
         self.samples = Samples(self.scaling.apply(self.values)) if settings.standardize else plain
         self.scale_notices = scale_notices(self.columns, spreads, settings.standardize)
+        self.notices = table.notices + skipped_notices(self.rows_skipped) + self.scale_notices
         self._sweeps: dict[int, Sweep] = {}
 
     def matches(self, settings: PointSettings) -> bool:
@@ -100,17 +97,11 @@ class PointSet:
     def choose_k(self, settings: PointSettings) -> Job[int]:
         if settings.k != "auto":
             return settings.k
-        return (
-            (yield from self.sweep(settings.seed)).elbow
-            if isinstance(settings.init, str)
-            else len(settings.init)
-        )
+        return (yield from self.sweep(settings.seed)).elbow if isinstance(settings.init, str) else len(settings.init)
 
     def cluster(self, settings: PointSettings) -> Job["Clustering"]:
         k = yield from self.choose_k(settings)
-        found = yield from fit(
-            self.samples, scaled_fit_settings(settings, k, self.scaling, self.samples.count)
-        )
+        found = yield from fit(self.samples, scaled_fit_settings(settings, k, self.scaling, self.samples.count))
         return Clustering(self, replace(settings, k=k), in_reading_order(found, settings))
 
 
@@ -120,13 +111,9 @@ def in_reading_order(found: Fit, settings: PointSettings) -> Fit:
     if not isinstance(settings.init, str):
         return found
     order = np.lexsort(found.centers.T[::-1])
-    history = tuple(
-        x._replace(centers=x.centers[order]) if len(x.centers) == len(order) else x for x in found.history
-    )
+    history = tuple(x._replace(centers=x.centers[order]) if len(x.centers) == len(order) else x for x in found.history)
     labels = np.argsort(order).astype(np.int32)[found.labels]
-    return replace(
-        found, centers=found.centers[order], labels=labels, weights=found.weights[order], history=history
-    )
+    return replace(found, centers=found.centers[order], labels=labels, weights=found.weights[order], history=history)
 
 
 def skipped_notices(count: int) -> tuple[str, ...]:
@@ -175,13 +162,7 @@ class Clustering:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        points = self.points
-        return (
-            points.table.notices
-            + skipped_notices(self.rows_skipped)
-            + points.scale_notices
-            + self.fit.notices
-        )
+        return self.points.notices + self.fit.notices
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write every row and column with its cluster. Replacing the source needs `overwrite`."""

@@ -58,9 +58,7 @@ class Quantizer:
             self._rendered = key, indices, count_indices(indices, len(colours.packed))
         _, indices, counts = self._rendered
         entries, numbers = arrange(colours.packed, counts, settings)
-        return Result(
-            self.picture, settings, entries, renumber(indices, numbers), colours, self.histogram(settings)
-        )
+        return Result(self.picture, settings, entries, renumber(indices, numbers), colours, self.histogram(settings))
 
     def histogram(self, settings: Settings) -> Histogram:
         size = histogram_size(settings, self.pixels.size)

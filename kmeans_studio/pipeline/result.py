@@ -44,7 +44,9 @@ class Result:
     _files: dict[str, bytes] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return f"<Result of {self.picture.name}: {self.picture.width}×{self.picture.height}, {len(self.entries)} colours>"
+        return (
+            f"<Result of {self.picture.name}: {self.picture.width}×{self.picture.height}, {len(self.entries)} colours>"
+        )
 
     @cached_property
     def palette(self) -> np.ndarray:
@@ -68,9 +70,7 @@ class Result:
     def inertia(self) -> float:
         """The sum over all pixels of the squared distance to the nearest colour, in the chosen space."""
         colours, pixels = self.colours.packed, pack(self.picture.frames).reshape(-1, self.picture.width)
-        return finish(
-            remap(reachable_alpha(pixels, colours, self.histogram), colours, SPACES[self.settings.space])
-        )[1]
+        return finish(remap(reachable_alpha(pixels, colours, self.histogram), colours, SPACES[self.settings.space]))[1]
 
     @cached_property
     def psnr(self) -> float:
@@ -112,11 +112,7 @@ class Result:
     def _original_would_do(self) -> bool:
         """It has the same pixels, and nothing was asked of the table itself."""
         settings = self.settings
-        return (
-            not (settings.palette or settings.lock)
-            and settings.order == Settings.order
-            and self.psnr == np.inf
-        )
+        return not (settings.palette or settings.lock) and settings.order == Settings.order and self.psnr == np.inf
 
     def to_pil(self) -> "Image":
         """A Pillow image in mode P, of the first frame if there are several."""

@@ -105,6 +105,12 @@ class ImageScene:
     history: tuple["Iteration", ...]
     result: "Result | None" = None  # None for a draft or a replayed iteration
 
+    def index_at(self, x: int, y: int) -> int:
+        """The entry of one of the picture's pixels, or -1 if a draft does not cover it."""
+        layer, (height, width) = self.layers[0], self.indices.shape
+        row, column = (y - layer.top) // layer.step, (x - layer.left) // layer.step
+        return int(self.indices[row, column]) if 0 <= row < height and 0 <= column < width else -1
+
 
 @dataclass(frozen=True, eq=False)
 class PointScene:
@@ -114,6 +120,7 @@ class PointScene:
     centers: np.ndarray  # in the table's units
     sizes: np.ndarray
     history: tuple["Iteration", ...]
+    center_at: Callable[[int, float, float], np.ndarray]  # where a centre goes if dragged to (x, y)
     clustering: "Clustering | None" = None
     step: "Step | None" = None
     distances: np.ndarray | None = None  # in step mode: from the first rows to each centre

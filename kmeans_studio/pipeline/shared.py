@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.errors import FileError, SettingsError
+from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.imaging.effort import histogram_size
 from kmeans_studio.imaging.histogram import Histogram, merge_histograms
 from kmeans_studio.imaging.palette_fitting import ColourCloud, errors_from
@@ -78,14 +81,16 @@ class SharedPalette:
         joint: list[Histogram] = []
         for start in range(0, len(self._readers), _MERGE_EVERY):
             tasks = [(read,) for read in self._readers[start : start + _MERGE_EVERY]]
-            parts = yield from quietly(
-                "Reading colours", spread_job("", count, tasks), start / len(self._readers)
-            )
+            parts = yield from quietly("Reading colours", spread_job("", count, tasks), start / len(self._readers))
             if found := joint + [part for part in parts if part is not None]:
                 joint = [merge_histograms(found)]
         if not joint or (faults and self._strict):
             raise faults[0] if faults else SettingsError("A shared palette needs at least one image.")
         return joint[0]
+
+
+def shared_by_files(paths: Sequence[Path], frame: int | None = None) -> SharedPalette:
+    return SharedPalette([partial(read_image, path, frame=frame) for path in paths])
 
 
 def _edited(settings: Settings, colours: Colours, counts: np.ndarray) -> Palette:

@@ -65,9 +65,7 @@ class _Survey:
     def add(self, values: np.ndarray) -> None:
         means, before = values.mean(0), self.rows
         self.rows += len(values)
-        self.squares += (Samples(values).variances + (means - self.means) ** 2 * before / self.rows) * len(
-            values
-        )
+        self.squares += (Samples(values).variances + (means - self.means) ** 2 * before / self.rows) * len(values)
         self.means += (means - self.means) * len(values) / self.rows
         lots = self._rng.random(len(values))
         self._lots.append(lots[lots < self._bar])
@@ -109,11 +107,7 @@ def cluster_stream(
     samples, k = Samples(scaling.apply(survey.sample())), settings.k
     if k == "auto":
         given = not isinstance(settings.init, str)
-        k = (
-            len(settings.init)
-            if given
-            else (yield from sweep(samples, FitSettings(seed=settings.seed))).elbow
-        )
+        k = len(settings.init) if given else (yield from sweep(samples, FitSettings(seed=settings.seed))).elbow
     engine = scaled_fit_settings(settings, k, scaling, samples.count)
     found = in_reading_order((yield from fit(samples, engine)), settings)
 
@@ -142,9 +136,7 @@ def cluster_stream(
     else:
         for fraction in stream.write_labelled(names, label, output):
             yield Progress("Labelling", fraction)
-    notices = (
-        stream.notices + skipped_notices(survey.skipped) + scale_notices(names, spreads, settings.standardize)
-    )
+    notices = stream.notices + skipped_notices(survey.skipped) + scale_notices(names, spreads, settings.standardize)
     centers, inertia = scaling.undo(state.centers), float(errors.sum())
     return StreamedClustering(
         stream, names, centers, sizes.astype(int), inertia, survey.skipped, notices + found.notices, found

@@ -36,9 +36,7 @@ def cluster_file(
     if unknown := given.keys() - {field.name for field in fields(PointSettings)}:
         raise SettingsError(f"There is no option called {min(unknown)!r}.")
     if "columns" in given:
-        given["columns"] = (
-            (given["columns"],) if isinstance(given["columns"], str) else tuple(given["columns"])
-        )
+        given["columns"] = (given["columns"],) if isinstance(given["columns"], str) else tuple(given["columns"])
     settings, path = PointSettings(**given), None if isinstance(table, bytes) else Path(table)
     if output is not None:
         check_export_path(output)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.native.threads import in_background
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.edits import without_edits
 from kmeans_studio.pipeline.quantizer import Quantizer
-from kmeans_studio.settings import MAX_COLOURS, Settings
+from kmeans_studio.settings import Settings
 
 _KS = (2, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 _EXACT_PIXELS = 2**21
@@ -21,12 +20,6 @@ class Tradeoff(NamedTuple):
     quality: float
     psnr: float
     estimated: bool  # from bands across a large picture
-
-
-def chart_settings(settings: Settings) -> Settings:
-    """The settings that the chart depends on."""
-    plain = replace(without_edits(settings), k=MAX_COLOURS, max_size=None, quality=None)
-    return replace(plain, palette_mode="best") if plain.exact_palette else plain
 
 
 def tradeoffs(picture: Picture, settings: Settings) -> Job[tuple[Tradeoff, ...]]:

@@ -22,7 +22,8 @@ STAGE = "Compiling for this computer (first launch only)"
 FOR_IMAGES = ("engine", "pixels")
 FOR_POINTS = ("engine", "points")
 FOR_DRAWING = ("drawing",)
-EVERYTHING = ("engine", "pixels", "drawing", "extras", "points")
+EVERY_IMAGE = ("engine", "pixels", "joining", "extras")
+EVERYTHING = ("engine", "pixels", "drawing", "joining", "points", "extras")
 
 _children: dict[str, subprocess.Popen[bytes]] = {}
 _lock = threading.Lock()
@@ -31,6 +32,19 @@ _lock = threading.Lock()
 def parts_for(settings: Settings) -> tuple[str, ...]:
     usual = settings.dither in ("auto", "none") and settings.min_region <= 1
     return FOR_IMAGES if usual else (*FOR_IMAGES, "extras")
+
+
+def for_writing(pixels: int) -> tuple[str, ...]:
+    return ("joining",) if pixels > 2**20 else ()
+
+
+def get_ready(rehearse: bool) -> Job[None]:
+    """Compile everything. A rehearsal also loads the kernels, so that the first picture need not wait."""
+    yield from compiled(FOR_IMAGES + FOR_DRAWING)
+    for part in (FOR_IMAGES + FOR_DRAWING) * rehearse:
+        _PARTS[part]()
+        yield Progress(STAGE)
+    yield from compiled(EVERYTHING)
 
 
 def start_compiling(parts: Sequence[str]) -> bool:
@@ -93,15 +107,19 @@ def _pixels() -> None:
     indices.renumber(mapped, indices.count_indices(mapped, 4))
 
 
-def _extras() -> None:
+def _joining() -> None:
     import zlib
 
     from kmeans_studio.formats.images.deflate_joining import leave_open
-    from kmeans_studio.pipeline.api import quantize
 
     leave_open(zlib.compress(b"", wbits=-15))
+
+
+def _extras() -> None:
+    from kmeans_studio.pipeline.api import quantize
+
     for options in ({"dither": "atkinson"}, {"dither": "bayer"}, {"min_region": 4}):
-        quantize(_noise(40, 40, 3), palette="#000,#fff", **options)  # type: ignore[arg-type]
+        quantize(_noise(40, 40, 3), palette="#000,#fff", **options)
 
 
 def _drawing() -> None:
@@ -124,6 +142,7 @@ _PARTS: dict[str, Callable[[], None]] = {
     "engine": _engine,
     "pixels": _pixels,
     "drawing": _drawing,
+    "joining": _joining,
     "extras": _extras,
     "points": _points,
 }

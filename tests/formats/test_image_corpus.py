@@ -117,8 +117,7 @@ def test_a_truncated_heic_is_refused(corpus):
 
 @needs_magick
 @pytest.mark.parametrize(
-    "options",
-    ["-compress lzw", "-compress none -define tiff:endian=msb", "-compress zip -define tiff:endian=msb"],
+    "options", ["-compress lzw", "-compress none -define tiff:endian=msb", "-compress zip -define tiff:endian=msb"]
 )
 def test_a_16_bit_tiff_is_converted_as_precisely_as_a_png(corpus, tmp_path, options):
     source = corpus / "colour" / "rec2020-linear-16bit.png"
@@ -151,9 +150,7 @@ def test_wide_gamut_files_match_their_srgb_references(corpus):
     pixels = read_image(corpus / "colour" / "derived-prophoto-kodim23.png").frames[0, ..., :3]
     assert np.abs(pixels - expected).mean() < 1
     expected = pypng(corpus / "colour" / "rec2020-linear-16bit.srgb-reference.png")
-    assert (
-        np.abs(read_image(corpus / "colour" / "rec2020-linear-16bit.png").frames[0] - expected).mean() < 0.5
-    )
+    assert np.abs(read_image(corpus / "colour" / "rec2020-linear-16bit.png").frames[0] - expected).mean() < 0.5
 
 
 @pytest.mark.parametrize("name", ["stereo.mpo", "display-p3-iphone-mpo.jpg"])

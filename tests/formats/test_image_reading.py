@@ -49,9 +49,7 @@ def deep_tiff(samples, icc):
     from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
     tags, file = ImageFileDirectory_v2(), BytesIO()
-    tags.update(
-        {256: samples.shape[1], 257: len(samples), 258: (16,) * 3, 262: 2, 273: 0, 277: 3, 34675: icc}
-    )
+    tags.update({256: samples.shape[1], 257: len(samples), 258: (16,) * 3, 262: 2, 273: 0, 277: 3, 34675: icc})
     tags.save(file)
     return file.getvalue() + samples.astype("<u2").tobytes()
 
@@ -76,9 +74,7 @@ def profile(primaries, curve):
 
 
 def little_cms(image, icc):
-    converted = ImageCms.profileToProfile(
-        image, BytesIO(icc), ImageCms.createProfile("sRGB"), outputMode="RGB"
-    )
+    converted = ImageCms.profileToProfile(image, BytesIO(icc), ImageCms.createProfile("sRGB"), outputMode="RGB")
     return np.asarray(converted).astype(int)
 
 
@@ -263,9 +259,7 @@ def test_apng_blends_disposes_and_skips_its_fallback():
 
     still = with_chunks(saved(Image.new("RGBA", (1, 1), "white")), (b"acTL", struct.pack(">II", 4, 0)))
     steps = [(RED, 0, 0), ((0, 0, 255, 51), 2, 1), (CLEAR, 1, 1), ((0, 0, 255, 51), 0, 1)]
-    picture = read_image(
-        still[:-12] + b"".join(frame(n, *step) for n, step in enumerate(steps)) + still[-12:]
-    )
+    picture = read_image(still[:-12] + b"".join(frame(n, *step) for n, step in enumerate(steps)) + still[-12:])
     assert picture.frames[:, 0, 0].tolist() == [RED, [204, 0, 51, 255], RED, [0, 0, 255, 51]]
     assert picture.durations == (10,) * 4
 
@@ -290,9 +284,7 @@ def test_a_tiff_of_several_pages_needs_a_choice(tmp_path):
 def test_a_preview_in_a_tiff_is_not_a_page():
     preview = Image.new("RGB", (1, 1))
     preview.encoderinfo = {"tiffinfo": {254: 1}}
-    assert (
-        read_image(saved(Image.new("RGB", (4, 4)), "TIFF", save_all=True, append_images=[preview])).width == 4
-    )
+    assert read_image(saved(Image.new("RGB", (4, 4)), "TIFF", save_all=True, append_images=[preview])).width == 4
 
 
 @pytest.mark.parametrize("format", ["PNG", "GIF", "WEBP"])
@@ -320,12 +312,7 @@ def test_only_a_file_that_could_be_the_output_is_held():
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [
-        (b"", "it is empty"),
-        (b"x,y\n1,2\n" * 9, "it is not a PNG"),
-        (SIGNATURE, "damaged"),
-        (None, "no such file"),
-    ],
+    [(b"", "it is empty"), (b"x,y\n1,2\n" * 9, "it is not a PNG"), (SIGNATURE, "damaged"), (None, "no such file")],
 )
 def test_a_bad_file_gives_one_sentence(tmp_path, content, cause):
     path = tmp_path / "bad.png"
@@ -425,24 +412,14 @@ def test_arrays_become_rgba():
 
 @pytest.mark.parametrize(
     "image",
-    [
-        np.zeros((2, 2)),
-        noise(4),
-        noise(2, 2, 2),
-        noise(0, 2, 3),
-        noise(1, 2, 2, 3),
-        [[1]],
-        Image.new("L", (0, 0)),
-    ],
+    [np.zeros((2, 2)), noise(4), noise(2, 2, 2), noise(0, 2, 3), noise(1, 2, 2, 3), [[1]], Image.new("L", (0, 0))],
 )
 def test_other_arrays_are_refused(image):
     with pytest.raises(SettingsError):
         to_picture(image)
 
 
-@pytest.mark.parametrize(
-    "mode", ["1", "L", "LA", "P", "PA", "RGB", "RGBX", "RGBA", "RGBa", "CMYK", "YCbCr", "HSV"]
-)
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "PA", "RGB", "RGBX", "RGBA", "RGBa", "CMYK", "YCbCr", "HSV"])
 def test_pillow_images_of_any_mode_are_read_and_left_alone(mode):
     image = Image.fromarray(noise(5, 7, 4)).convert("RGBA" if "A" in mode.upper() else "RGB").convert(mode)
     before = image.copy()

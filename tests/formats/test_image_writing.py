@@ -85,9 +85,7 @@ def test_grey_tables_read_back(format, greys):
 @pytest.mark.parametrize("effort", EFFORTS)
 def test_every_effort_is_lossless(format, effort):
     indices, palette = random_image(7, alpha=False, shape=(1, 40, 50))
-    assert np.array_equal(
-        read_image(encode(indices, palette, format, effort=effort)).frames, palette[indices]
-    )
+    assert np.array_equal(read_image(encode(indices, palette, format, effort=effort)).frames, palette[indices])
 
 
 @pytest.mark.parametrize("format", ["gif", "tiff"])
@@ -168,9 +166,7 @@ def test_an_animation_keeps_frames_timing_and_looping(format, alpha):
         picture = read_image(data)
         assert np.array_equal(visible(picture.frames), expected)
         assert (picture.durations, picture.plays) == (durations, seed % 4)
-        played = [
-            np.asarray(frame.convert("RGBA")) for frame in ImageSequence.Iterator(Image.open(BytesIO(data)))
-        ]
+        played = [np.asarray(frame.convert("RGBA")) for frame in ImageSequence.Iterator(Image.open(BytesIO(data)))]
         assert np.array_equal(visible(np.array(played)), expected)
 
 

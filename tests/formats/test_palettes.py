@@ -134,33 +134,20 @@ def test_text_as_editors_save_it(encoding, line_end, saved):
 
 @pytest.mark.parametrize(
     "text",
-    [
-        "#F00, #0000ff,",
-        "0xff0000\n0x0000FF",
-        "FFFF0000\nFF0000FF",
-        "#ff0000ff Red\n#00f Blue",
-        '["#ff0000", "#00f"]',
-    ],
+    ["#F00, #0000ff,", "0xff0000\n0x0000FF", "FFFF0000\nFF0000FF", "#ff0000ff Red\n#00f Blue", '["#ff0000", "#00f"]'],
 )
 def test_hex_codes_as_people_type_them(text, saved):
     assert read_palette(saved(text, "mine.txt")).colours == (RED, BLUE)
 
 
-@pytest.mark.parametrize(
-    "text", ["123456\n654321\n", "123456 100200\n12e345 300400\n", "x,y\n1,2\n", "1,2\n" * 192]
-)
+@pytest.mark.parametrize("text", ["123456\n654321\n", "123456 100200\n12e345 300400\n", "x,y\n1,2\n", "1,2\n" * 192])
 def test_a_table_is_not_a_palette(text, saved):
     assert not is_palette(saved(text, "data.txt"))
     assert is_palette(saved(text, "data.hex"))
 
 
 def test_adobe_colour_models(saved):
-    records = [
-        (1, 21845, 65535, 65535, 0),
-        (2, 65535, 0, 0, 65535),
-        (8, 10000, 0, 0, 0),
-        (7, 5000, 4000, 63536, 0),
-    ]
+    records = [(1, 21845, 65535, 65535, 0), (2, 65535, 0, 0, 65535), (8, 10000, 0, 0, 0), (7, 5000, 4000, 63536, 0)]
     data = struct.pack(">HH", 1, 4) + b"".join(struct.pack(">5H", *record) for record in records)
     *simple, lab = read_palette(saved(data)).colours
     assert simple == [GREEN, RED, BLACK]
@@ -204,9 +191,7 @@ def test_mutated_files_give_only_our_errors(entry, saved):
         data = bytearray(encode_palette(NAMED, entry.key))
         for _ in range(generator.randint(1, 3)):
             start = generator.randrange(len(data) + 1)
-            data[start : start + generator.choice([0, 1, 1, 4, 99])] = generator.randbytes(
-                generator.randint(0, 4)
-            )
+            data[start : start + generator.choice([0, 1, 1, 4, 99])] = generator.randbytes(generator.randint(0, 4))
         path = saved(bytes(data), f"m{entry.suffix}")
         is_palette(path)
         try:
@@ -229,9 +214,7 @@ def test_the_corpus_loads_or_is_refused_by_name(corpus):
     assert read_palette(corpus / "palettes/solarized.ase").colours[0][:3] == pytest.approx((0, 43, 54), abs=2)
 
 
-@pytest.mark.parametrize(
-    ("pattern", "count"), [("nord*", 16), ("arne16*", 16), ("db32*", 32), ("*pear36*", 36)]
-)
+@pytest.mark.parametrize(("pattern", "count"), [("nord*", 16), ("arne16*", 16), ("db32*", 32), ("*pear36*", 36)])
 def test_one_palette_in_several_formats_agrees(pattern, count, corpus):
     first, *others = (read_palette(path).colours for path in (corpus / "palettes").glob(pattern))
     assert len(first) == count
@@ -241,9 +224,5 @@ def test_one_palette_in_several_formats_agrees(pattern, count, corpus):
 def test_the_docs_list_the_formats():
     docs = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     for entry in PALETTE_FORMATS:
-        marks = " | ".join(
-            "yes" if flag else "no" for flag in (entry.readable, entry.holds_alpha, entry.holds_names)
-        )
-        assert (
-            f"| `{entry.key}` | {entry.label} | `{entry.suffix}` | {marks} | {entry.max_colours:,} |" in docs
-        )
+        marks = " | ".join("yes" if flag else "no" for flag in (entry.readable, entry.holds_alpha, entry.holds_names))
+        assert f"| `{entry.key}` | {entry.label} | `{entry.suffix}` | {marks} | {entry.max_colours:,} |" in docs

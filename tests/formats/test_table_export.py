@@ -26,11 +26,7 @@ def sheet_cells(path):
     ("text", "suffix", "expected"),
     [
         ("x,y\n1,1\n2,\n9,9\n10,9\n", ".csv", "x,y,cluster\n1,1,0\n2,,\n9,9,1\n10,9,1\n"),
-        (
-            'Title\n\nCluster;x;\n007;1,50;\n"a;b";NA;\n',
-            ".csv",
-            'Cluster;x;cluster 2\n007;1,50;0\n"a;b";NA;\n',
-        ),
+        ('Title\n\nCluster;x;\n007;1,50;\n"a;b";NA;\n', ".csv", 'Cluster;x;cluster 2\n007;1,50;0\n"a;b";NA;\n'),
         ("x\ty\n1,5\t2\n3\t4\n", ".csv", "x;y;cluster\n1,5;2;0\n3;4;\n"),
         (" 1.0  +2\n-3e0   4\n", ".tsv", "column 1\tcolumn 2\tcluster\n1.0\t+2\t0\n-3e0\t4\t\n"),
         ("=x,y\n=1+1,-2.5\n-2+A1,3\n@b,-\n", ".CSV", "'=x,y,cluster\n'=1+1,-2.5,0\n'-2+A1,3,\n'@b,-,1\n"),
@@ -74,9 +70,7 @@ def test_a_workbook_keeps_its_values(tmp_path):
 
 def test_centres_and_generated_points_keep_every_digit(tmp_path):
     write_centres(["size", "=y"], [[0.1 + 0.2, -1e-30]], [7], tmp_path / "centres.csv")
-    assert (
-        tmp_path / "centres.csv"
-    ).read_text() == "cluster,size,'=y,size 2\n0,0.30000000000000004,-1e-30,7\n"
+    assert (tmp_path / "centres.csv").read_text() == "cluster,size,'=y,size 2\n0,0.30000000000000004,-1e-30,7\n"
     write_labelled(table_from_array([[0.1 + 0.2, -2]], ["a", "b"], "sample"), [4], tmp_path / "points.csv")
     assert (tmp_path / "points.csv").read_text() == "a,b,cluster\n0.30000000000000004,-2.0,4\n"
 

@@ -88,9 +88,7 @@ def test_encodings_and_line_ends(encoding, line_end):
 
 
 def test_a_given_encoding():
-    assert read_table("рост\n1\n".encode("cp1251"), TableOptions(encoding="cp1251")).default_columns == (
-        "рост",
-    )
+    assert read_table("рост\n1\n".encode("cp1251"), TableOptions(encoding="cp1251")).default_columns == ("рост",)
 
 
 @pytest.mark.parametrize(
@@ -121,9 +119,7 @@ def test_small_and_untidy_tables(text, expected):
 
 
 def test_kinds_names_and_notices():
-    rows = "".join(
-        f"{i + 1},{i % 3},{'ca. 4' if i == 5 else '2,5'},w{i},\n".replace("2,5", "2.5") for i in range(30)
-    )
+    rows = "".join(f"{i + 1},{i % 3},{'ca. 4' if i == 5 else '2,5'},w{i},\n".replace("2,5", "2.5") for i in range(30))
     table = read_table(f"n,a,a,,e\n{rows}".encode())
     assert [(column.name, column.kind) for column in table.columns] == [
         ("n", "row-number"),
@@ -185,9 +181,7 @@ def test_refusals_name_the_file_and_the_cause(data, cause, tmp_path):
         read_table(tmp_path / "bad.csv")
 
 
-@pytest.mark.parametrize(
-    "options", [{"separator": "ab"}, {"decimal": ";"}, {"encoding": "hex"}, {"skip_rows": -1}]
-)
+@pytest.mark.parametrize("options", [{"separator": "ab"}, {"decimal": ";"}, {"encoding": "hex"}, {"skip_rows": -1}])
 def test_impossible_options(options):
     with pytest.raises(SettingsError):
         TableOptions(**options)
@@ -206,15 +200,7 @@ def test_the_row_limit_does_not_bind_a_stream(data, tmp_path, monkeypatch):
 
 
 def test_a_sheet_with_a_title_errors_and_numbers_typed_as_text():
-    rows = [
-        ["Survey"],
-        [],
-        ["who", "x", "y"],
-        ["a", 1.234, "2,5"],
-        [],
-        ["b", "#N/A", 1.234],
-        ["c", 3, None, "odd"],
-    ]
+    rows = [["Survey"], [], ["who", "x", "y"], ["a", 1.234, "2,5"], [], ["b", "#N/A", 1.234], ["c", 3, None, "odd"]]
     table = read_table(workbook(Data=rows))
     assert table.default_columns == ("x", "y")
     assert_array_equal(points(table), [[1.234, 2.5], [NAN, 1.234], [3, NAN]])
@@ -266,12 +252,7 @@ def test_a_long_row_far_down_is_not_cut_silently(separator, monkeypatch):
 
 
 def test_is_table_goes_by_content(tmp_path):
-    cases = {
-        b"x,y\n1,2\n3,4\n": True,
-        npy(np.ones(2)): True,
-        workbook(A=[[1]]): True,
-        b"Dear Ann,\nhello\n": False,
-    }
+    cases = {b"x,y\n1,2\n3,4\n": True, npy(np.ones(2)): True, workbook(A=[[1]]): True, b"Dear Ann,\nhello\n": False}
     for data, expected in cases.items():
         (tmp_path / "file").write_bytes(data)
         assert is_table(tmp_path / "file") == expected

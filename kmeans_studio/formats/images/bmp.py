@@ -11,9 +11,7 @@ _FILE_HEADER, _INFO_HEADER = 14, 40
 
 def encode_bmp(image: Indexed) -> bytes:
     # Pillow takes any file whose table counts up from black for 8-bit grey, whatever its depth.
-    counts_up = all(
-        red == green == blue == index for index, (red, green, blue, _) in enumerate(image.palette)
-    )
+    counts_up = all(red == green == blue == index for index, (red, green, blue, _) in enumerate(image.palette))
     depth = image.least_depth((8,) if counts_up else (1, 4, 8))
     table = np.pad(image.palette[:, 2::-1], ((0, 0), (0, 1)))
     rows = pack_rows(image.indices[0], depth)[::-1]

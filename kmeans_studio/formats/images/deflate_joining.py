@@ -25,9 +25,7 @@ def leave_open(stream: bytes | bytearray) -> bytes:
 @inline
 def _peek(data: Any, position: int, count: int) -> int:
     at = np.uint64(position >> 3)
-    window = (
-        np.int64(data[at]) | np.int64(data[at + np.uint64(1)]) << 8 | np.int64(data[at + np.uint64(2)]) << 16
-    )
+    window = np.int64(data[at]) | np.int64(data[at + np.uint64(1)]) << 8 | np.int64(data[at + np.uint64(2)]) << 16
     return window >> (position & 7) & ((1 << count) - 1)
 
 

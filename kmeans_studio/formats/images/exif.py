@@ -15,11 +15,7 @@ def read_tags(exif: bytes | memoryview | None) -> dict[int, Any]:
     tags = Image.Exif()
     try:
         tags.load(bytes(exif))
-        return {
-            tag: tags[tag]
-            for tag in (_ORIENTATION, _X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT)
-            if tag in tags
-        }
+        return {tag: tags[tag] for tag in (_ORIENTATION, _X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT) if tag in tags}
     except Exception:
         return {}
 

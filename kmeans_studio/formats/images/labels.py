@@ -21,9 +21,7 @@ _BLACK_AND_WHITE = np.array([[0, 0, 0, 255], [255, 255, 255, 255]], np.uint8)
 def write_labels(frames: np.ndarray, path: str | PathLike[str]) -> None:
     suffix, file = Path(path).suffix.lower(), io.BytesIO()
     if suffix not in LABEL_SUFFIXES or (suffix == ".png" and len(frames) > 1):
-        raise SettingsError(
-            f"Cannot write {Path(path).name}: a label map is a .npy file or, for a still, a .png."
-        )
+        raise SettingsError(f"Cannot write {Path(path).name}: a label map is a .npy file or, for a still, a .png.")
     if suffix == ".npy":
         np.save(file, frames[0] if len(frames) == 1 else frames)
     else:
@@ -35,13 +33,7 @@ def write_masks(frames: np.ndarray, paths: Sequence[Path], picture: Picture) -> 
     def write(label: int, path: Path) -> None:
         mask, timing = (frames == label).view(np.uint8), picture.durations
         data = encode(
-            mask,
-            _BLACK_AND_WHITE,
-            "png",
-            effort="fast",
-            dpi=picture.dpi,
-            durations=timing,
-            plays=picture.plays,
+            mask, _BLACK_AND_WHITE, "png", effort="fast", dpi=picture.dpi, durations=timing, plays=picture.plays
         )
         write_bytes(path, data)
 

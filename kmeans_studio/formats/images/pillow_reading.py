@@ -82,8 +82,7 @@ def read_tiff(file: BinaryIO, request: Request) -> Raster:
     request.check_size(*size)
     for offsets, lengths in _DATA_TAGS:  # libtiff would print its own complaint
         if image.use_load_libtiff and any(
-            sum(piece) > file_size
-            for piece in zip(tags.get(offsets, ()), tags.get(lengths, ()), strict=False)
+            sum(piece) > file_size for piece in zip(tags.get(offsets, ()), tags.get(lengths, ()), strict=False)
         ):
             raise EOFError
     dpi, turned = exif.dpi_in(tags), exif.orientation_in(tags) > 4

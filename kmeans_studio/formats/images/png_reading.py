@@ -36,17 +36,7 @@ _UNPACKERS = {
     (RGBA, 16): ("RGBA", "RGBA;16B"),
 }
 _PIXEL_CHUNKS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND", b"acTL", b"fcTL", b"fdAT"}
-_PUBLIC_CHUNKS = _PIXEL_CHUNKS | {
-    b"pHYs",
-    b"sRGB",
-    b"gAMA",
-    b"cHRM",
-    b"cICP",
-    b"iCCP",
-    b"sBIT",
-    b"bKGD",
-    b"hIST",
-}
+_PUBLIC_CHUNKS = _PIXEL_CHUNKS | {b"pHYs", b"sRGB", b"gAMA", b"cHRM", b"cICP", b"iCCP", b"sBIT", b"bKGD", b"hIST"}
 _TEXT_CHUNKS = {b"tEXt", b"zTXt", b"iTXt", b"tIME"}  # damage to these cannot change the picture
 _DISPOSALS: tuple[Disposal, ...] = ("keep", "clear", "restore")
 _SRGB_GAMMA = 45_455
@@ -111,10 +101,7 @@ def _chunks(data: bytes) -> Iterator[Chunk]:
 
 
 def _stripped(data: bytes, chunks: list[Chunk]) -> bytes:
-    kept: list[bytes | memoryview] = [
-        SIGNATURE,
-        *(chunk.whole for chunk in chunks if chunk.kind in _PUBLIC_CHUNKS),
-    ]
+    kept: list[bytes | memoryview] = [SIGNATURE, *(chunk.whole for chunk in chunks if chunk.kind in _PUBLIC_CHUNKS)]
     return data if sum(map(len, kept)) == len(data) else b"".join(kept)
 
 
@@ -134,9 +121,7 @@ def _describe(raster: Raster, first: dict[bytes, memoryview], name: str) -> None
     if not first.keys() & {b"cICP", b"iCCP", b"sRGB"} and (
         _differs(first.get(b"gAMA"), (_SRGB_GAMMA,)) or _differs(first.get(b"cHRM"), _SRGB_CHROMATICITIES)
     ):
-        raster.notices.append(
-            f"{name} has a gamma or primaries but no colour profile, so it is read as sRGB."
-        )
+        raster.notices.append(f"{name} has a gamma or primaries but no colour profile, so it is read as sRGB.")
 
 
 def _differs(body: memoryview | None, expected: tuple[int, ...]) -> bool:
@@ -213,9 +198,7 @@ class _Codec:
             table[transparency[1] & top, 3] = 0
         return table
 
-    def _unpack(
-        self, stream: list[memoryview], size: tuple[int, int], mode: str, unpacker: str
-    ) -> np.ndarray:
+    def _unpack(self, stream: list[memoryview], size: tuple[int, int], mode: str, unpacker: str) -> np.ndarray:
         samples = np.zeros((size[1], size[0]) if mode == "P" else (size[1], size[0], 4), np.uint8)
         # The codec reports success when the stream ends early, so the row that it writes last is marked.
         last_row = size[1] - 1 - (size[1] % 2 if self.interlace else 0)

@@ -29,7 +29,7 @@ def compress_rows(packed_rows: np.ndarray, effort: str) -> bytes:
     def segment(top: int) -> bytes:
         rows = filtered[top : top + step]
         rows[:] = _filtered(packed_rows, top, top + step, kind)
-        stream = deflate.deflate_compress(rows, level)
+        stream = bytes(deflate.deflate_compress(rows, level))
         return leave_open(stream) if top + step < height else stream
 
     segments = spread(segment, [(top,) for top in range(0, height, step)])

@@ -59,9 +59,7 @@ class Request:
             raise FrameChoiceError(message, count)
         return range(self.frame - 1, self.frame)
 
-    def collect(
-        self, frames: Iterable[tuple[np.ndarray, float]], count: int, size: tuple[int, int]
-    ) -> Raster:
+    def collect(self, frames: Iterable[tuple[np.ndarray, float]], count: int, size: tuple[int, int]) -> Raster:
         """Gather the wanted frames from a lazy run of (pixels, duration), once the limits allow it."""
         wanted = self.choose(count)
         self.check_size(*size, len(wanted))

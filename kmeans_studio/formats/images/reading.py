@@ -40,9 +40,7 @@ _READERS = {
 }
 
 
-def read_image(
-    source: str | PathLike[str] | bytes, *, frame: int | None = None, name: str | None = None
-) -> Picture:
+def read_image(source: str | PathLike[str] | bytes, *, frame: int | None = None, name: str | None = None) -> Picture:
     """Read a file, or its bytes. `frame` picks one frame or page, counted from 1."""
     if frame is not None:
         check_number("frame", frame, 1)
@@ -86,9 +84,7 @@ def to_picture(image: Image.Image | np.ndarray) -> Picture:
     if isinstance(image, np.ndarray):
         return Picture(_array_pixels(image)[None])
     if not isinstance(image, Image.Image):
-        raise SettingsError(
-            f"An image must be a path, a Pillow image or an array, not {type(image).__name__}."
-        )
+        raise SettingsError(f"An image must be a path, a Pillow image or an array, not {type(image).__name__}.")
     if 0 in image.size:
         raise SettingsError("The image has no pixels.")
     request = Request(Path(os.fsdecode(getattr(image, "filename", ""))).name or "image")
@@ -100,9 +96,7 @@ def _array_pixels(array: np.ndarray) -> np.ndarray:
     if array.dtype != np.uint8:
         raise SettingsError(f"An image array must be uint8, from 0 to 255, not {array.dtype}.")
     if array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)) or not array.size:
-        raise SettingsError(
-            f"An image array must be H×W, H×W×3 or H×W×4 and not empty; this is {array.shape}."
-        )
+        raise SettingsError(f"An image array must be H×W, H×W×3 or H×W×4 and not empty; this is {array.shape}.")
     if array.shape[0] * array.shape[1] > MAX_PIXELS:
         raise SettingsError(f"The image array is over the limit of {MAX_PIXELS // 10**6} megapixels.")
     return np.ascontiguousarray(array) if array.shape[2:] == (4,) else with_alpha(np.asarray(array))
@@ -144,9 +138,7 @@ def _opened(source: str | PathLike[str] | bytes, request: Request) -> Iterator[t
                 raise request.refusal(f"it is not a {', '.join(others)} or {last} image")
             size = file.seek(0, os.SEEK_END)
             file.seek(0)
-            with _damage_reported(
-                request, f"this {LABELS[kind]} file is damaged, cut short or of a rare kind"
-            ):
+            with _damage_reported(request, f"this {LABELS[kind]} file is damaged, cut short or of a rare kind"):
                 yield file, kind, size
 
 
@@ -211,7 +203,5 @@ def _sound_dpi(dpi: Any) -> tuple[float, float] | None:
     if not (1 < across <= 1e6 and 1 < down <= 1e6):  # 0 and 1 stand for "unknown"
         return None
     # Whole pixels per metre turn 144 into 143.99.
-    across, down = (
-        float(round(value)) if abs(value - round(value)) < 0.013 else value for value in (across, down)
-    )
+    across, down = (float(round(value)) if abs(value - round(value)) < 0.013 else value for value in (across, down))
     return across, down

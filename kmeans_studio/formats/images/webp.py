@@ -36,9 +36,7 @@ def encode_webp(image: Indexed) -> bytes:
         chunk(b"VP8X", struct.pack("<I", flags) + _triples(width - 1, height - 1)),
         chunk(b"ANIM", struct.pack("<4xH", min(image.plays, 0xFFFF))),
     ]
-    for frame, (rows, columns), delay in zip(
-        image.indices, image.changed_boxes(), image.ticks(1), strict=True
-    ):
+    for frame, (rows, columns), delay in zip(image.indices, image.changed_boxes(), image.ticks(1), strict=True):
         left, top = columns.start // 2, rows.start // 2  # offsets are stored halved
         patch = frame[2 * top : rows.stop, 2 * left : columns.stop]
         header = _triples(left, top, patch.shape[1] - 1, patch.shape[0] - 1, min(delay, 0xFFFFFF))

@@ -58,10 +58,7 @@ def held_palette(palette: np.ndarray, format: str) -> tuple[np.ndarray, str | No
     held[lost, :3] = (colour * alpha + 255 * (255 - alpha) + 127) // 255
     held[lost, 3] = 255
     if target.alpha == "binary":
-        return (
-            held,
-            f"{target.label} has no partial transparency, so translucent colours are blended on white.",
-        )
+        return (held, f"{target.label} has no partial transparency, so translucent colours are blended on white.")
     return held, f"{target.label} has no transparency, so the picture is blended on white."
 
 
@@ -101,8 +98,7 @@ def _check_fits(shape: tuple[int, ...], target: ImageFormat) -> None:
     frames, height, width = shape
     if frames > 1 and not target.animated:
         raise SettingsError(
-            f"{target.label} cannot hold an animation: choose one of the {frames} frames, "
-            "or write PNG, GIF or WebP."
+            f"{target.label} cannot hold an animation: choose one of the {frames} frames, or write PNG, GIF or WebP."
         )
     if max(width, height) > target.longest_side:
         raise SettingsError(

@@ -41,3 +41,4 @@ PALETTE_FORMATS = (
     PaletteFormat("png", "Swatch sheet", ".png", swatch_sheet.encode_sheet, None, True, True, 1024),
 )
 BY_KEY = {entry.key: entry for entry in PALETTE_FORMATS}
+READABLE_SUFFIXES = tuple(dict.fromkeys(entry.suffix for entry in PALETTE_FORMATS if entry.readable))

@@ -59,9 +59,7 @@ def readings(cell: str) -> dict[str, float]:
     elif text.endswith("-"):
         text = "-" + text[:-1].strip()
     return {
-        mark: float(text.translate(_TO_PYTHON[mark]))
-        for mark, grammar in _GRAMMARS.items()
-        if grammar.fullmatch(text)
+        mark: float(text.translate(_TO_PYTHON[mark])) for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(text)
     }
 
 

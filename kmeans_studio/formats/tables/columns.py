@@ -91,9 +91,7 @@ def read_columns(layout: Layout, blocks: Iterable[Block]) -> tuple[tuple[Column,
         notices += block.notices
         for position in set(np.flatnonzero((parts[-1] == TEXT).any(axis=1)).tolist()) - set(first_text):
             row = int(np.argmax(parts[-1][position] == TEXT))
-            first_text[position] = (
-                f"{quoted(block.rows.cells[row][position])} on line {block.rows.lines[row]}"
-            )
+            first_text[position] = f"{quoted(block.rows.cells[row][position])} on line {block.rows.lines[row]}"
     if not parts:
         raise ContentError("it has no rows of data")
 

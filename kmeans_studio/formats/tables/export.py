@@ -90,9 +90,7 @@ def export_labelled(
             yield block.fraction
 
 
-def write_centres(
-    names: Sequence[str], centres: ArrayLike, sizes: ArrayLike, path: str | PathLike[str]
-) -> None:
+def write_centres(names: Sequence[str], centres: ArrayLike, sizes: ArrayLike, path: str | PathLike[str]) -> None:
     """One row for each cluster: its number, its centre and its size."""
     points, counts = np.asarray(centres, np.float64), np.asarray(sizes)
     if counts.ndim != 1 or points.shape != (len(counts), len(names)):

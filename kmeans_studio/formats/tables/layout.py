@@ -132,15 +132,11 @@ class _Head:
     def numbers_are_names(self, index: int) -> bool:
         """Whether a first row with numbers in it is a header. Raises when it might be."""
         cells, kinds = self.cells[index], self.kinds[index]
-        numbers = [
-            cells[at].strip() for at, kind in zip(self.number_columns, kinds, strict=True) if kind == _NUMBER
-        ]
+        numbers = [cells[at].strip() for at, kind in zip(self.number_columns, kinds, strict=True) if kind == _NUMBER]
         if not numbers or index + 1 == len(self.cells):
             return _TEXT in kinds
         below = [cell.strip() for cells in self.cells[index + 1 : index + 20] for cell in cells]
-        years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in numbers) and numbers == sorted(
-            set(numbers)
-        )
+        years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in numbers) and numbers == sorted(set(numbers))
         years &= sum(bool(re.fullmatch(r"(19|20)\d\d", cell)) for cell in below) < len(numbers) - 1
         positions = numbers[0] == "0" and _counts_up(numbers)
         if positions and not cells[0].strip():  # as pandas writes a frame without names
@@ -193,8 +189,7 @@ def find_layout(rows: Rows, separator: str, options: TableOptions) -> Layout:
     kept = rows.cells[start:]
     if is_aligned(separator):  # NumPy and gnuplot put the header in a comment.
         kept = [
-            cells[1:] if cells[0] == "#" and cells[1:] and all(map(is_text, cells[1:])) else cells
-            for cells in kept
+            cells[1:] if cells[0] == "#" and cells[1:] and all(map(is_text, cells[1:])) else cells for cells in kept
         ]
     head = _Head(Rows(kept, rows.lines[start:]), separator)
     top, has_header = _top_row(head, options)

@@ -100,9 +100,7 @@ class CellBlock(Block):
             label = next(filter(str.strip, rows.cells[index]), "")
             if _TOTAL.fullmatch(label) and not self._has_data_below(rows, index):
                 self._unusable.append(index)
-                self.notices += (
-                    f"Line {rows.lines[index]} ({quoted(label)}) is a summary, so it is skipped.",
-                )
+                self.notices += (f"Line {rows.lines[index]} ({quoted(label)}) is a summary, so it is skipped.",)
 
     @staticmethod
     def _has_data_below(rows: Rows, index: int) -> bool:

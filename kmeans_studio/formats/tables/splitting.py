@@ -38,9 +38,7 @@ def _split_aligned(line: str, separator: str) -> list[str]:
     return [bare or inner.replace('""', '"') for inner, bare in _ALIGNED_CELL[separator].findall(line)]
 
 
-def _records(
-    lines: Sequence[str], separator: str, first: int, more: Iterable[str]
-) -> Iterator[tuple[list[str], int]]:
+def _records(lines: Sequence[str], separator: str, first: int, more: Iterable[str]) -> Iterator[tuple[list[str], int]]:
     """Each record, and the number of lines used up to its end."""
     if is_aligned(separator):
         yield from ((_split_aligned(line, separator), used) for used, line in enumerate(lines, 1))
@@ -52,14 +50,10 @@ def _records(
             used = reader.line_num
             yield row, used
     if used < len(lines):
-        raise ContentError(
-            f"line {first + used} has a quote that is never closed, or a cell that is too long"
-        )
+        raise ContentError(f"line {first + used} has a quote that is never closed, or a cell that is too long")
 
 
-def split_rows(
-    lines: Sequence[str], separator: str, first: int = 1, more: Iterable[str] = ()
-) -> tuple[Rows, int]:
+def split_rows(lines: Sequence[str], separator: str, first: int = 1, more: Iterable[str] = ()) -> tuple[Rows, int]:
     """The rows, and the next line's number. A quoted cell that runs past `lines` draws on `more`."""
     rows, line = Rows([], []), first
     for cells, used in _records(lines, separator, first, more):
@@ -81,10 +75,7 @@ def _sample(lines: Sequence[str], separator: str, first: int = 1) -> Rows:
 
 def _fit(rows: list[list[str]]) -> tuple[int, int]:
     """How many rows of numbers share one width, with their header, and how many digits they explain."""
-    digits = [
-        sum(sum(map(str.isdigit, cell)) for cell in row[:50] + row[50:][-50:] if readings(cell))
-        for row in rows
-    ]
+    digits = [sum(sum(map(str.isdigit, cell)) for cell in row[:50] + row[50:][-50:] if readings(cell)) for row in rows]
     widths = Counter(len(row) for row, count in zip(rows, digits, strict=True) if count)
     width = max(widths, key=lambda each: (widths[each], each), default=1)
     if width == 1:

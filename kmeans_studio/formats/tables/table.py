@@ -29,6 +29,7 @@ class Table:
     columns: tuple[Column, ...]
     notices: tuple[str, ...]
     source: Source = field(repr=False)  # reads a copy of the file's bytes, so an export needs no file
+    options: TableOptions = AUTOMATIC
 
     @property
     def rows(self) -> int:
@@ -58,7 +59,7 @@ def read_table(
         if reader.is_longer_than(settings.MAX_ROWS):
             raise ContentError(f"it has more than the {settings.MAX_ROWS:,} rows that can be held in memory")
         reader.hold_in_memory()
-        return Table(name, path, *read_columns(reader.layout, reader.blocks()), reader)
+        return Table(name, path, *read_columns(reader.layout, reader.blocks()), reader, options)
 
 
 def table_from_array(values: ArrayLike, names: Sequence[str], name: str) -> Table:

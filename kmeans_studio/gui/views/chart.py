@@ -11,14 +11,14 @@ from PySide6.QtSvg import QSvgGenerator
 from kmeans_studio.gui.theme import Role, mix
 from kmeans_studio.gui.widgets import named
 
+pg.setConfigOption("antialias", True)
+
 
 def short_number(value: float, digits: int = 4) -> str:
     for limit, suffix in ((1e15, ""), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e4, "k")):
         if abs(value) >= limit:
             return (
-                f"{value / (1e3 if suffix == 'k' else limit):.{digits}g}{suffix}"
-                if suffix
-                else f"{value:.{digits}g}"
+                f"{value / (1e3 if suffix == 'k' else limit):.{digits}g}{suffix}" if suffix else f"{value:.{digits}g}"
             )
     return f"{value:.{digits}g}"
 
@@ -38,9 +38,7 @@ class Axis(pg.AxisItem):
 
 class Chart(pg.PlotWidget):
     def __init__(self, name: str, object_name: str, x_title: str = "", y_title: str = "") -> None:
-        super().__init__(
-            enableMenu=False, axisItems={side: Axis(side) for side in ("left", "bottom", "right")}
-        )
+        super().__init__(enableMenu=False, axisItems={side: Axis(side) for side in ("left", "bottom", "right")})
         named(self, name).setObjectName(object_name)
         self.item, self.box = self.getPlotItem(), self.getViewBox()
         self.item.hideButtons()
@@ -48,7 +46,7 @@ class Chart(pg.PlotWidget):
         self.item.layout.setContentsMargins(2, 8, 10, 2)
         self.box.setMouseEnabled(False, False)
         self.box.disableAutoRange()
-        self.setMinimumSize(220, 110)
+        self.setMinimumSize(220, 125)
         self.setAcceptDrops(False)  # drops belong to the window
         self.setAntialiasing(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -76,9 +74,7 @@ class Chart(pg.PlotWidget):
     def set_titles(self, **titles: str) -> None:
         self._titles |= titles
         for side, title in titles.items():
-            self.item.getAxis(side).setLabel(
-                html.escape(title), color=self.colour(Role.PlaceholderText).name()
-            )
+            self.item.getAxis(side).setLabel(html.escape(title), color=self.colour(Role.PlaceholderText).name())
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

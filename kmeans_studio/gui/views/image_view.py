@@ -22,12 +22,7 @@ from kmeans_studio.pipeline.scenes import Layer, Viewport
 
 _MOST_ZOOM = 64.0
 _GRIP = 9  # pixels either side of the split that drag it
-_ARROWS = {
-    Qt.Key.Key_Left: (1, 0),
-    Qt.Key.Key_Right: (-1, 0),
-    Qt.Key.Key_Up: (0, 1),
-    Qt.Key.Key_Down: (0, -1),
-}
+_ARROWS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
 
 
 class ImageView(QWidget):
@@ -50,10 +45,13 @@ class ImageView(QWidget):
 
     def show_layers(self, original: Layer | None, layers: tuple[Layer, ...] = (), caption: str = "") -> None:
         self.original, self.layers, self.caption = original, layers, caption
-        if original is not None and (size := QSizeF(*original.pixels.shape[::-1])) != self._size:
-            self._size = size
-            self.fit()
         self.update()
+
+    def set_size(self, width: int, height: int) -> None:
+        """A picture of the same size keeps the zoom, so that the frames of a series can be compared."""
+        if QSizeF(width, height) != self._size:
+            self._size = QSizeF(width, height)
+            self.fit()
 
     def set_picking(self, picking: bool) -> None:
         self.picking = picking
@@ -78,10 +76,7 @@ class ImageView(QWidget):
         self._place(zoom, fixed + (self._centre - fixed) * (self.zoom / zoom))
 
     def _fitting_zoom(self) -> float:
-        zoom = (
-            min(self.width() / self._size.width(), self.height() / self._size.height())
-            * self.devicePixelRatioF()
-        )
+        zoom = min(self.width() / self._size.width(), self.height() / self._size.height()) * self.devicePixelRatioF()
         return min(floor(zoom), _MOST_ZOOM) if zoom >= 2 else zoom  # whole steps keep small art's pixels even
 
     def _place(self, zoom: float, centre: QPointF) -> None:
@@ -139,9 +134,7 @@ class ImageView(QWidget):
                 self._draw_split(painter, split, shown)
                 self._draw_tag(painter, "Original", left, False)
             if split is not None or self.picking or self.mode == "difference":
-                self._draw_tag(
-                    painter, "Click a colour to lock it" if self.picking else self.caption, right, True
-                )
+                self._draw_tag(painter, "Click a colour to lock it" if self.picking else self.caption, right, True)
 
     def _draw(self, painter: QPainter, layer: Layer, area: QRectF) -> None:
         zoom = self.zoom * layer.step
@@ -154,10 +147,7 @@ class ImageView(QWidget):
         painter.translate(self._origin() + QPointF(layer.left, layer.top) * self._scale())
         painter.scale(*[self._scale() * layer.step * 2**level] * 2)
         # Only the part in view is handed over, which also keeps clear of the painter's 16-bit coordinates.
-        part = (
-            painter.transform().inverted()[0].mapRect(area).toAlignedRect().adjusted(-1, -1, 1, 1)
-            & image.rect()
-        )
+        part = painter.transform().inverted()[0].mapRect(area).toAlignedRect().adjusted(-1, -1, 1, 1) & image.rect()
         if not part.isEmpty():
             painter.drawImage(part.topLeft(), image.copy(part))
         painter.restore()
@@ -176,8 +166,7 @@ class ImageView(QWidget):
         size = QSizeF(self.fontMetrics().horizontalAdvance(text) + 16, self.fontMetrics().height() + 6)
         if text and size.width() + 16 < area.width():
             tag = QRectF(
-                QPointF(area.right() - size.width() - 8 if on_right else area.left() + 8, area.top() + 8),
-                size,
+                QPointF(area.right() - size.width() - 8 if on_right else area.left() + 8, area.top() + 8), size
             )
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(0, 0, 0, 150))
@@ -199,9 +188,7 @@ class ImageView(QWidget):
         point = event.position()
         if self._press is None:
             if not self.picking:
-                self.setCursor(
-                    Qt.CursorShape.SplitHCursor if self._on_split(point) else Qt.CursorShape.ArrowCursor
-                )
+                self.setCursor(Qt.CursorShape.SplitHCursor if self._on_split(point) else Qt.CursorShape.ArrowCursor)
             self.hovered.emit(*self._pixel(point))
         elif self._drag == "split":
             self.split = min(max((point.x() - self._shown().left()) / self._shown().width(), 0), 1)
@@ -234,10 +221,7 @@ class ImageView(QWidget):
             self._pan(QPointF(*arrow) * 48)
 
     def event(self, event: QEvent) -> bool:
-        if (
-            isinstance(event, QNativeGestureEvent)
-            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
-        ):
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
             self.set_zoom(self.zoom * (1 + event.value()), event.position())
         elif event.type() == QEvent.Type.Leave:
             self.hovered.emit(-1, -1)

@@ -53,17 +53,11 @@ class InertiaView(Chart):
         self._swaps.setData(swaps, self.values[swaps], size=9, pen=None, symbol="d")
         low, high = (whole.min(), whole.max()) if len(whole) else (0, 1)
         margin, right = 0.1 * (high - low) or 0.05 * abs(high) or 1, max(len(whole) - 1, 1)
-        self.box.setRange(
-            xRange=(-0.03 * right, 1.03 * right), yRange=(low - margin, high + margin), padding=0
-        )
+        self.box.setRange(xRange=(-0.03 * right, 1.03 * right), yRange=(low - margin, high + margin), padding=0)
         batches = bool(history) and history[0].kind == "minibatch"
-        if self._titles["bottom"] != (
-            title := "batch (inertia estimated from it)" if batches else "iteration"
-        ):
+        if self._titles["bottom"] != (title := "batch (inertia estimated from it)" if batches else "iteration"):
             self.set_titles(bottom=title)
-        text = (
-            f"J = {short_number(self.values[-1], 4)}" + "   ◆ swap" * bool(swaps) if len(self.values) else ""
-        )
+        text = f"J = {short_number(self.values[-1], 4)}" + "   ◆ swap" * bool(swaps) if len(self.values) else ""
         self._readout.setText(text)
         self._readout.setPos(1.03 * right, high + margin)
         self.setAccessibleDescription(text)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QToolTip
 
 from kmeans_studio.gui.theme import Role
 from kmeans_studio.gui.views.chart import Chart
+from kmeans_studio.phrases import format_size
 
 _SECOND_COLOUR = "#e07b12"
 
@@ -65,9 +66,7 @@ class KChart(Chart):
             known = np.isfinite(ys)
             curve.setData(xs[: len(ys)][known], ys[known], symbol="o")
             low, high = ys[known].min(initial=0), ys[known].max(initial=0) or 1
-            box.setRange(
-                xRange=span, yRange=(low - 0.06 * (high - low), high + 0.08 * (high - low)), padding=0
-            )
+            box.setRange(xRange=span, yRange=(low - 0.06 * (high - low), high + 0.08 * (high - low)), padding=0)
         self.set_titles(left=first[0])
         self.item.getAxis("right").setLabel(second[0], color=_SECOND_COLOUR)
         self.item.showAxis("right", bool(second[1]))
@@ -97,11 +96,15 @@ class KChart(Chart):
         self.shown.emit()
 
     def show_sweep(self, sweep: Any) -> None:
-        notes = [
-            f"K = {k}: inertia {inertia:.5g}" for k, inertia in zip(sweep.ks, sweep.inertias, strict=True)
-        ]
+        notes = [f"K = {k}: inertia {inertia:.5g}" for k, inertia in zip(sweep.ks, sweep.inertias, strict=True)]
         for at, score in enumerate(sweep.silhouettes[1:], 1):
             notes[at] += f", silhouette {score:.2f}"
-        self.show_curves(
-            sweep.ks, ("inertia", sweep.inertias), ("silhouette", sweep.silhouettes), notes, sweep.elbow
-        )
+        self.show_curves(sweep.ks, ("inertia", sweep.inertias), ("silhouette", sweep.silhouettes), notes, sweep.elbow)
+
+    def show_tradeoffs(self, found: Sequence[Any]) -> None:
+        notes = [
+            f"K = {x.k}: {'about ' * x.estimated}{format_size(x.size)}, quality {x.quality:.0f}, PSNR {x.psnr:.1f} dB"
+            for x in found
+        ]
+        sizes = "kB" + " (estimated)" * found[0].estimated, [x.size / 1000 for x in found]
+        self.show_curves([x.k for x in found], sizes, ("error", [100 - x.quality for x in found]), notes)

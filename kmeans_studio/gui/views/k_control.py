@@ -3,8 +3,8 @@
 from math import exp, log
 
 from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QAction, QMouseEvent, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSlider, QStyle, QStyleOptionSlider, QStylePainter, QWidget
+from PySide6.QtGui import QAction, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSlider, QStyle, QStyleOptionSlider, QWidget
 
 from kmeans_studio.gui.widgets import GAP, button, named, number_box, set_quietly
 from kmeans_studio.settings import MAX_COLOURS
@@ -18,9 +18,7 @@ class KSlider(QSlider):
     """Its value is K, but its handle moves on a logarithmic scale, so each small K is easy to hit."""
 
     def __init__(self) -> None:
-        super().__init__(
-            Qt.Orientation.Horizontal, minimum=1, maximum=MAX_COLOURS, pageStep=8, objectName="k_slider"
-        )
+        super().__init__(Qt.Orientation.Horizontal, minimum=1, maximum=MAX_COLOURS, pageStep=8, objectName="k_slider")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._grip = self._wheel = 0.0
 
@@ -39,13 +37,11 @@ class KSlider(QSlider):
         return log((self.sliderPosition() + _EASE) / (1 + _EASE)) / self._span()
 
     def _handle(self, share: float) -> QRect:
-        return self.style().subControlRect(
-            _SLIDER, self._option(share), QStyle.SubControl.SC_SliderHandle, self
-        )
+        return self.style().subControlRect(_SLIDER, self._option(share), QStyle.SubControl.SC_SliderHandle, self)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(_SLIDER, self._option(self._share()))
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(_SLIDER, self._option(self._share()), painter, self)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -81,7 +77,7 @@ class KControl(QWidget):
         self._label.setBuddy(self.slider)
         layout = QHBoxLayout(self, spacing=2 * GAP)
         layout.setContentsMargins(3 * GAP, 0, GAP, 0)
-        for widget in (self._label, self.slider, self.box, button(auto)):
+        for widget in (self._label, self.slider, self.box, button(auto, raised=True)):
             layout.addWidget(widget, int(widget is self.slider))
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderReleased.connect(lambda: self.chosen.emit(self.slider.value(), False))

@@ -49,7 +49,8 @@ class MessageBar(QWidget):
             if menu is None:
                 self.buttons.append(QPushButton(as_caption(label)))
             signal = menu.addAction(as_caption(label)).triggered if menu else self.buttons[-1].clicked
-            signal.connect(lambda _=False, act=act: (self.hide(), act()))
+            signal.connect(self.hide)
+            signal.connect(lambda _=False, act=act: act())
         for push in self.buttons:
             self._layout.insertWidget(self._layout.count() - 1, push)
         self.setVisible(bool(text))

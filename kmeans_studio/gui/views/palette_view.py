@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView, QStyle, QStyledItemDelegate
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView, QStyledItemDelegate
 
 from kmeans_studio.gui.theme import Role, checkerboard, paint_icon, readable_on
 from kmeans_studio.gui.widgets import as_tip, named
@@ -31,11 +31,7 @@ class _Model(QAbstractListModel):
         return len(self.swatches)
 
     def data(self, index: Any, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role in (
-            Qt.ItemDataRole.DisplayRole,
-            Qt.ItemDataRole.ToolTipRole,
-            Qt.ItemDataRole.AccessibleTextRole,
-        ):
+        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
             text = describe(index.row(), self.swatches[index.row()])
             return as_tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
         return None
@@ -58,6 +54,8 @@ class PaletteView(QListView):
         super().__init__(objectName="palette_view", flow=QListView.Flow.LeftToRight, uniformItemSizes=True)
         named(self, "Palette").setAccessibleDescription("Alt with an arrow key moves the chosen colour.")
         self._model, self._cell, self._checks = _Model(self), _Cell(self), checkerboard(5)
+        self.movable = self.moved_by_keys = self._quiet = self._lets_go = False
+        self._lifted = self._target = -1
         self.setModel(self._model)
         self.setItemDelegate(self._cell)
         self.setWrapping(True)
@@ -68,8 +66,6 @@ class PaletteView(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setBackgroundRole(Role.Window)
         self.setMinimumHeight(48)
-        self.movable = self._quiet = self._lets_go = False
-        self._lifted = self._target = -1
 
     @property
     def swatches(self) -> tuple[Swatch, ...]:
@@ -109,12 +105,9 @@ class PaletteView(QListView):
     def _fit_cells(self) -> None:
         count, room = max(1, len(self.swatches)), self.viewport().size() - QSize(1, 0)
         options = [
-            QSize(min(_WIDEST, room.width() // -(-count // rows)), room.height() // rows)
-            for rows in range(1, 13)
+            QSize(min(_WIDEST, room.width() // -(-count // rows)), room.height() // rows) for rows in range(1, 13)
         ]
-        self._cell.size = max(options, key=lambda size: min(size.width(), 1.7 * size.height())).expandedTo(
-            QSize(4, 4)
-        )
+        self._cell.size = max(options, key=lambda size: min(size.width(), 1.7 * size.height())).expandedTo(QSize(4, 4))
         self.setGridSize(self._cell.size)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -142,10 +135,7 @@ class PaletteView(QListView):
                 if lines:
                     texts = [swatch.label if swatch.colour[3] else "clear", share_text(swatch.share)]
                     texts += [swatch.name] if self.movable and swatch.name else []
-                    shown = [
-                        metrics.elidedText(x, Qt.TextElideMode.ElideRight, rect.width())
-                        for x in texts[:lines]
-                    ]
+                    shown = [metrics.elidedText(x, Qt.TextElideMode.ElideRight, rect.width()) for x in texts[:lines]]
                     painter.setPen(readable_on(colour))
                     painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, "\n".join(shown))
                 if swatch.locked:
@@ -165,9 +155,7 @@ class PaletteView(QListView):
                         painter.drawRect(rect.adjusted(inset, inset, -inset, -inset))
                 if number == self._target != self._lifted:
                     x = rect.right() - 1 if number > self._lifted else rect.left() - 2
-                    painter.fillRect(
-                        QRect(x, rect.top(), 4, rect.height()), self.palette().color(Role.WindowText)
-                    )
+                    painter.fillRect(QRect(x, rect.top(), 4, rect.height()), self.palette().color(Role.WindowText))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         number, plain = self.indexAt(event.position().toPoint()).row(), not event.modifiers()
@@ -186,6 +174,7 @@ class PaletteView(QListView):
         self.viewport().unsetCursor()
         super().mouseReleaseEvent(event)
         if target >= 0 and target != lifted:
+            self.moved_by_keys = False
             self.moved.emit(lifted, target)
         elif lifted >= 0 and self._lets_go:
             self.select(())
@@ -195,4 +184,5 @@ class PaletteView(QListView):
         if not (shift and event.modifiers() & Qt.KeyboardModifier.AltModifier):
             super().keyPressEvent(event)
         elif self.movable and len(self.selected) == 1 and 0 <= self.selected[0] + shift < len(self.swatches):
+            self.moved_by_keys = True
             self.moved.emit(self.selected[0], self.selected[0] + shift)

@@ -63,9 +63,7 @@ class _Drawing(pg.GraphicsWidget):
                 chosen = number in view.selected
                 painter.setOpacity(0.3 if view.selected and not chosen else 1)
                 if len(places) <= 64 or chosen:
-                    painter.setPen(
-                        QPen(view.colour(Role.Highlight) if chosen else ground, 3 if chosen else 2)
-                    )
+                    painter.setPen(QPen(view.colour(Role.Highlight) if chosen else ground, 3 if chosen else 2))
                     painter.setBrush(Qt.BrushStyle.NoBrush)
                     painter.drawEllipse(at, radius + 1.5, radius + 1.5)
                 painter.setPen(QPen(ink, 1))
@@ -109,9 +107,7 @@ class ScatterView(Chart):
         super().restyle()
         self._redraw.start()
 
-    def show_plot(
-        self, plot: Plot | None, swatches: tuple[Swatch, ...] = (), selected: tuple[int, ...] = ()
-    ) -> None:
+    def show_plot(self, plot: Plot | None, swatches: tuple[Swatch, ...] = (), selected: tuple[int, ...] = ()) -> None:
         old, new = self.shown and self.shown.dots, plot and plot.dots
         self.shown, self.swatches, self.selected, self._held = plot, swatches, selected, -1
         self.centers = np.empty((0, 2)) if plot is None else plot.centers.copy()
@@ -121,11 +117,7 @@ class ScatterView(Chart):
             if new:
                 self.set_titles(bottom=new.axes[0], left=new.axes[1])
                 self.box.setAspectLocked(new.aspect is not None, new.aspect)
-        if (
-            new
-            and self._fitted
-            and (not old or self.raster is None or old.bounds != new.bounds or self.movable)
-        ):
+        if new and self._fitted and (not old or self.raster is None or old.bounds != new.bounds or self.movable):
             self.fit()
         if new is not old:
             self._redraw.start()
@@ -134,9 +126,7 @@ class ScatterView(Chart):
     def fit(self) -> None:
         if self.shown is not None:
             left, right, bottom, top = self.shown.dots.bounds
-            places = np.vstack(
-                [[[left, bottom], [right, top]], self.centers[: len(self.centers) * self.movable]]
-            )
+            places = np.vstack([[[left, bottom], [right, top]], self.centers[: len(self.centers) * self.movable]])
             low, high = places.min(0), places.max(0)
             margin = np.where(high > low, 0.06 * (high - low), np.maximum(0.05 * abs(high), 0.05))
             self.box.setRange(
@@ -148,10 +138,7 @@ class ScatterView(Chart):
 
     def to_screen(self, places: np.ndarray) -> np.ndarray:
         (left, right), (bottom, top) = self.box.viewRange()
-        return (places - (left, top)) * (
-            self.box.width() / (right - left),
-            self.box.height() / (bottom - top),
-        )
+        return (places - (left, top)) * (self.box.width() / (right - left), self.box.height() / (bottom - top))
 
     def named(self) -> bool:
         return 0 < len(self.swatches) <= _MOST_NAMED and not self.swatches[0].label.startswith("#")
@@ -207,9 +194,7 @@ class ScatterView(Chart):
         held, self._held = self._held, -1
         if held < 0:
             super().mouseReleaseEvent(event)
-        if (
-            event.position() - self._press
-        ).manhattanLength() <= 3 and event.button() == Qt.MouseButton.LeftButton:
+        if (event.position() - self._press).manhattanLength() <= 3 and event.button() == Qt.MouseButton.LeftButton:
             self.center_clicked.emit(self._center_at(event))
         elif held >= 0:
             self.center_dragged.emit(held, *self.place_of(event).toTuple())

@@ -29,9 +29,7 @@ class SettingsForm(QWidget):
         """A row that edits one field of the settings, labelled with the control's name."""
         self.controls[field], name = control, control.accessibleName()
         if isinstance(control, QComboBox):
-            control.currentIndexChanged.connect(
-                lambda: self.changed.emit(name, {field: control.currentData()}, False)
-            )
+            control.currentIndexChanged.connect(lambda: self.changed.emit(name, {field: control.currentData()}, False))
         elif isinstance(control, QCheckBox):
             control.toggled.connect(lambda on: self.changed.emit(name, {field: on}, False))
         else:
@@ -47,10 +45,7 @@ class SettingsForm(QWidget):
         self._folded = []
 
     def add_fit_rows(self) -> None:
-        self.add(
-            "method",
-            choice("Method", "Lloyd uses every sample in each step; minibatch a random few.", METHODS),
-        )
+        self.add("method", choice("Method", "Lloyd uses every sample in each step; minibatch a random few.", METHODS))
         self.add("seed", number_box("Seed", "The same seed always gives the same result.", 0, 2**31 - 1))
 
     def show_values(self, settings: Any, unused: set[str]) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLabel, QProgressBar, QStatusBar
 
 from kmeans_studio.gui.lanes import Lane
+from kmeans_studio.gui.theme import Role
 from kmeans_studio.gui.widgets import GAP, Text, button, named, row
 
 _PATIENCE = 150  # milliseconds; quicker work would only make the bar flicker
@@ -28,8 +29,21 @@ class StatusLine(QStatusBar):
         self.addWidget(line, 1)
         self._lanes, self._timer = lanes, QTimer(self, interval=_PATIENCE)
         self._timer.timeout.connect(self._report)
+        self._flash = QTimer(self, singleShot=True, interval=4000)
+        self._flash.timeout.connect(self.show_pointer)
         for lane in lanes:
             lane.changed.connect(self._on_change)
+
+    def flash(self, text: str) -> None:
+        """Say that something was done, for a few seconds."""
+        self.pointer.setForegroundRole(Role.Accent)
+        self.pointer.setText(text)
+        self._flash.start()
+
+    def show_pointer(self, text: str = "") -> None:
+        if not self._flash.isActive():
+            self.pointer.setForegroundRole(Role.PlaceholderText)
+            self.pointer.setText(text)
 
     def _on_change(self) -> None:
         if not any(lane.busy for lane in self._lanes):
@@ -39,9 +53,7 @@ class StatusLine(QStatusBar):
             self._timer.start()
 
     def _report(self) -> None:
-        for progress in [
-            lane.progress for lane in self._lanes if lane.busy and lane.progress.stage != "Drafting"
-        ][:1]:
+        for progress in [lane.progress for lane in self._lanes if lane.busy and lane.progress.stage != "Drafting"][:1]:
             self.stage.setText(f"{progress.stage or 'Working'}…")
             self.bar.setRange(0, 0 if progress.fraction is None else 1000)
             self.bar.setValue(round(1000 * (progress.fraction or 0)))

@@ -18,6 +18,12 @@ PHOTOS = {
 THUMBNAIL = QSize(150, 100)
 
 
+def read_thumbnails() -> dict[str, np.ndarray]:
+    from kmeans_studio.formats.images.reading import read_thumbnail
+
+    return {name: read_thumbnail(path, 2 * THUMBNAIL.width()) for name, (path, _) in PHOTOS.items()}
+
+
 class Welcome(QWidget):
     sample_chosen = Signal(str)
 
@@ -32,15 +38,11 @@ class Welcome(QWidget):
         opener.clicked.connect(open_action.trigger)
         self.samples: dict[str, QToolButton | QPushButton] = {}
         for name, (_, credit) in PHOTOS.items():
-            photo = QToolButton(
-                text=name, autoRaise=True, iconSize=THUMBNAIL, minimumSize=THUMBNAIL + QSize(14, 34)
-            )
+            photo = QToolButton(text=name, autoRaise=True, iconSize=THUMBNAIL, minimumSize=THUMBNAIL + QSize(14, 34))
             photo.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             self.samples[name] = named(photo, f"Sample photo: {name}", credit)
         for name, sample in POINT_SAMPLES.items():
-            self.samples[name] = named(
-                QPushButton(sample.title), f"Sample points: {sample.title}", sample.hint
-            )
+            self.samples[name] = named(QPushButton(sample.title), f"Sample points: {sample.title}", sample.hint)
         for name, push in self.samples.items():
             push.clicked.connect(lambda _=False, name=name: self.sample_chosen.emit(name))
 
