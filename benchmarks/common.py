@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,12 @@ def kodak():
 
 def rgba(path):
     return np.array(Image.open(path).convert("RGBA"))
+
+
+@contextmanager
+def scratch_folder():
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
 
 
 def fastest(call, repeats=3):

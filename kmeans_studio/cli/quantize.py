@@ -12,9 +12,11 @@ from typing import TYPE_CHECKING
 from kmeans_studio.cli.running import compile_first, drive, refuse_existing, tell
 from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.atomic import write_bytes
+from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.formats.images.writing import format_for
 from kmeans_studio.phrases import count_of, describe_change
 from kmeans_studio.pipeline import warmup
+from kmeans_studio.pipeline.batch import Policy, deliver, run_batch
 from kmeans_studio.pipeline.guarding import same_file
 from kmeans_studio.pipeline.options import make_settings
 from kmeans_studio.pipeline.outcomes import Outcome, summarise
@@ -34,14 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
     _check_exports(arguments, pairs, settings)
     compile_first(warmup.parts_for(settings))
 
-    # These load the compiler, which wrong usage need not wait for.
-    from kmeans_studio.formats.images.reading import read_image
-    from kmeans_studio.pipeline.batch import Policy, deliver, run_batch
-    from kmeans_studio.pipeline.quantizer import Quantizer
-    from kmeans_studio.pipeline.shared import shared_by_files
-
     policy = Policy(arguments.overwrite, arguments.skip_if_larger, arguments.frame, partial(_export_more, arguments))
     if _PIPE in pairs[0]:
+        from kmeans_studio.pipeline.quantizer import Quantizer  # see `batch._quantizer`
+
         source, target = pairs[0]
         refuse_existing([None if target == _PIPE else target], arguments.overwrite)
         data = sys.stdin.buffer.read() if source == _PIPE else source
@@ -51,6 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
         _report(outcomes[0])
     else:
         if arguments.shared_palette:
+            from kmeans_studio.pipeline.shared import shared_by_files
+
             settings = drive(shared_by_files([source for source, _ in pairs], arguments.frame).apply(settings))[0]
         outcomes = drive(run_batch(pairs, settings, policy), _report)
 

@@ -36,8 +36,9 @@ class Run:
 def start_partition(samples: Samples, centers: np.ndarray, settings: FitSettings) -> Partition:
     algorithm = settings.algorithm
     if algorithm == "auto":
-        # Boxes stop pruning as dimensions grow; bounds cost more than a handful of distances.
-        algorithm = "lloyd" if samples.dimensions <= 4 or samples.count * centers.size < 500_000 else "elkan"
+        # Boxes stop pruning as dimensions grow. Bounds pay only where they skip many centres, many times.
+        k = len(centers)
+        algorithm = "elkan" if samples.dimensions > 4 and k >= 32 and samples.count >= 100 * k else "lloyd"
     if algorithm == "lloyd":
         return BoxPartition(samples, centers, settings.seed)
     from kmeans_studio.clustering.elkan import BoundedPartition  # images never need it

@@ -103,12 +103,15 @@ def _tally(points: Any, weights: Any, labels: Any, centers: Any, lot: int, start
 
 def squared_errors(points: np.ndarray, labels: np.ndarray, centers: np.ndarray) -> np.ndarray:
     """Each point's squared distance from its own centre."""
-    errors = np.empty(len(points))
-    for start in range(0, len(points), 8192):
-        rows = slice(start, start + 8192)
-        differences = points[rows] - centers[labels[rows]]
-        errors[rows] = np.einsum("ij,ij->i", differences, differences)
+    points, errors = frozen(np.ascontiguousarray(points, float)), np.empty(len(points))
+    _squared_errors(points, np.array(labels, np.int32), np.array(centers, float, order="C"), errors)
     return errors
+
+
+@kernel
+def _squared_errors(points: Any, labels: Any, centers: Any, errors: Any) -> None:
+    for row in range(len(points)):
+        errors[row] = squared_distance(points[row], centers[labels[row]])
 
 
 def distances(points: np.ndarray, centers: np.ndarray) -> np.ndarray:

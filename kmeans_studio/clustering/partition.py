@@ -21,7 +21,7 @@ class Partition(ABC):
         self.samples, self.centers, self.seed = samples, np.array(centers, float, order="C"), tie_seed(seed)
         k, tiles = len(centers), -(-samples.count // TILE)
         self._labels = np.full(tiles * TILE, -1, np.int32)
-        self._ranges = chunks(tiles, tile_cost, most=max(1, min(16, samples.count // (4 * k))))
+        self._ranges = chunks(tiles, tile_cost, most=max(2, min(16, samples.count // (16 * k))))
         # For each chunk and cluster: the weighted sum about the frame's origin, the weight, the members.
         self._totals = np.zeros((len(self._ranges), k, samples.dimensions + 2))
         self.moves = np.zeros(k)
@@ -59,7 +59,8 @@ class Partition(ABC):
             self._refill(fixed)
         self.centers = self.centers.copy()
         origin = self.samples.frame.origin
-        shift, saved = _move_centers(self._totals, origin, fixed, relaxation, self.centers, self.moves)
+        sums = np.empty(self._totals.shape[2])
+        shift, saved = _move_centers(self._totals, origin, fixed, relaxation, sums, self.centers, self.moves)
         self.inertia -= saved
         return shift
 
@@ -116,34 +117,33 @@ def _enter(point: Any, weight: float, sign: float, center: Any, origin: Any, sum
     return sign * weight * squared_distance(point, center)
 
 
-@inline
-def _combined(totals: Any, cluster: int, column: int) -> float:
-    value = 0.0
-    for chunk in range(len(totals)):
-        value += totals[chunk, cluster, column]
-    return value
-
-
 @kernel
 def _any_empty(totals: Any, fixed: int) -> bool:
     fewest = np.inf
     for cluster in range(fixed, totals.shape[1]):
-        fewest = min(fewest, _combined(totals, cluster, totals.shape[2] - 1))
+        members = 0.0
+        for chunk in range(len(totals)):
+            members += totals[chunk, cluster, -1]
+        fewest = min(fewest, members)
     return fewest == 0
 
 
 @kernel
-def _move_centers(totals: Any, origin: Any, fixed: int, relaxation: float, centers: Any, moves: Any) -> Any:
+def _move_centers(totals: Any, origin: Any, fixed: int, relaxation: float, sums: Any, centers: Any, moves: Any) -> Any:
     dimensions = centers.shape[1]
     shift = saved = 0.0
     for cluster in range(fixed, len(centers)):
-        weight, distance = _combined(totals, cluster, dimensions), 0.0
-        if weight > 0 and _combined(totals, cluster, dimensions + 1) > 0:
+        for chunk in range(len(totals)):
+            part = totals[chunk, cluster]
+            for column in range(len(sums)):
+                sums[column] = part[column] + (sums[column] if chunk else 0.0)
+        center, weight, distance = centers[cluster], sums[dimensions], 0.0
+        if weight > 0 and sums[dimensions + 1] > 0:
             for axis in range(dimensions):
-                mean = origin[axis] + _combined(totals, cluster, axis) / weight
-                step = mean - centers[cluster, axis]
-                centers[cluster, axis] = mean + (relaxation - 1) * step
-                distance += step * step
+                sums[axis] = origin[axis] + sums[axis] / weight
+            distance = squared_distance(center, sums)
+            for axis in range(dimensions):
+                center[axis] = sums[axis] + (relaxation - 1) * (sums[axis] - center[axis])
         moves[cluster] = relaxation * np.sqrt(distance)
         shift += distance
         saved += weight * distance * relaxation * (2 - relaxation)

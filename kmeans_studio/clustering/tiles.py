@@ -106,16 +106,30 @@ def screen(tile: Any, table: Any, dimensions: int, candidates: Any, count: int) 
     With constant `dimensions`, the inner loop unrolls and the tile stays in registers."""
     best = second = full(TILE, np.inf, np.float32)
     winner = full(TILE, candidates[0], np.int32)
-    for place in range(count):
-        center = np.uint32(candidates[place])
-        distance = full(TILE, -0.0, np.float32)
+    # With many dimensions, one centre's sum would wait on itself, so two go side by side.
+    paired = count // 2 * 2 if dimensions > 4 else 0
+    for place in range(0, paired, 2):
+        center, other = np.uint32(candidates[place]), np.uint32(candidates[place + 1])
+        distance = other_distance = full(TILE, -0.0, np.float32)
+        for axis in range(dimensions):
+            values = load(tile, axis * TILE, TILE)
+            difference, other_difference = values - table[axis, center], values - table[axis, other]
+            distance += difference * difference
+            other_distance += other_difference * other_difference
+        winner, best, second = _ranked(center, distance, winner, best, second)
+        winner, best, second = _ranked(other, other_distance, winner, best, second)
+    for place in range(paired, count):
+        center, distance = np.uint32(candidates[place]), full(TILE, -0.0, np.float32)
         for axis in range(dimensions):
             difference = load(tile, axis * TILE, TILE) - table[axis, center]
             distance += difference * difference
-        second = minimum(maximum(distance, best), second)
-        winner = where(distance < best, center, winner)
-        best = minimum(distance, best)
+        winner, best, second = _ranked(center, distance, winner, best, second)
     return winner, best, second
+
+
+@inline
+def _ranked(center: Any, distance: Any, winner: Any, best: Any, second: Any) -> Any:
+    return where(distance < best, center, winner), minimum(distance, best), minimum(maximum(distance, best), second)
 
 
 @inline

@@ -102,6 +102,8 @@ class Lane(QObject):
         self.changed.emit()
 
     def close(self, finish: bool = False) -> None:
+        if self._closed:
+            return
         if not finish:
             self.cancel()
         self._closed = True

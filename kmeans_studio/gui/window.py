@@ -205,17 +205,19 @@ class MainWindow(QMainWindow):
         self.opener.open_mime(event.mimeData())
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        space = self.space
-        if self.images.batch.running and not dialogs.confirm(space, "Stop exporting the rest and quit?"):
-            event.ignore()
-            return
-        space.preferences.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
-        if self.mode:
-            space.preferences.set("layout", space.desk.sizes())
-        stopping = self.images.batch.running
-        self._switch(None)
-        space.preferences.save()
-        self.hide()
+        leaving = not self.images.batch.running or dialogs.confirm(self.space, "Stop exporting the rest and quit?")
+        event.setAccepted(leaving)
+        if leaving:
+            self.shut_down()
+
+    def shut_down(self) -> None:
+        """Remember the layout and end every thread. A single export is finished first; a batch is stopped."""
+        space, stopping = self.space, self.images.batch.running
+        if self.isVisible():
+            space.preferences.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
+            if self.mode:
+                space.preferences.set("layout", space.desk.sizes())
+            space.preferences.save()
+            self._switch(None)
         for lane in space.lanes:
             lane.close(finish=lane is space.exporting and not stopping)
-        event.accept()

@@ -56,8 +56,12 @@ SPACES = {"srgb": make_space(False, _GREY_FIRST), "oklab": make_space(True, _OPP
 # Oklab near grey, but linear in sRGB values, so that diffused error keeps their mean.
 OPPONENT_SRGB = make_space(False, _OPPONENTS @ _CONES / 255)
 # Oklab with the flare of a real screen, which hides differences between near-blacks.
-TOE = 0.006
-SEEN = make_space(True, _OPPONENTS, TOE)
+_TOE = 0.005
+SEEN = make_space(True, _OPPONENTS, _TOE)
+# A palette must span the picture's colours, since dither can mix a lightness but not a missing hue.
+FITTING = {**SPACES, "oklab": make_space(True, _OPPONENTS * [[1], [1.1], [1.5]], _TOE)}
+# The eye resolves colour less finely than lightness, so grain in colour costs less.
+DITHERING = make_space(True, _OPPONENTS * [[1], [0.61], [0.72]], _TOE)
 
 
 def pack(rgba: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest, squared_errors
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.clustering.swaps import merge_cheapest
-from kmeans_studio.imaging.colour import OPAQUE, SPACES, TOE, colours_at, coordinates, pack, unpack
+from kmeans_studio.imaging.colour import FITTING, OPAQUE, colours_at, coordinates, pack, unpack
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.jobs import Job
@@ -18,8 +18,8 @@ from kmeans_studio.settings import FitSettings, Settings
 
 _WEIGHT_POWER = 0.8  # under 1, so that a photo's wide plain areas do not take every entry
 _TRANSLUCENT_WEIGHT = 0.3  # soft edges are thin, and would take entries that only they can use
-_ACCENT_DISTANCE = 0.11  # in Oklab: another colour, not another shade
-_ACCENT_RADIUS = 0.06
+_ACCENT_DISTANCE = 0.125  # in Oklab: another colour, not another shade
+_ACCENT_RADIUS = 0.07
 _ACCENT_SHARE = 1e-4
 _ACCENT_PIXELS = 8
 
@@ -34,7 +34,7 @@ class ColourCloud:
     """A histogram as weighted samples in one colour space."""
 
     def __init__(self, histogram: Histogram, space: str) -> None:
-        self.histogram, self.space, self.perceptual = histogram, SPACES[space], space == "oklab"
+        self.histogram, self.space, self.perceptual = histogram, FITTING[space], space == "oklab"
         self.dimensions = 4 if histogram.has_translucent else 3
         self.points = self.locate(histogram.colours)
 
@@ -48,10 +48,7 @@ class ColourCloud:
     def samples(self) -> Samples:
         weights = self.histogram.counts
         if self.perceptual:
-            # Oklab pulls near-blacks far apart, but a screen's flare hides the difference.
-            light = self.points[:, 0] ** 3
-            power = 1.0 if self.histogram.artwork else _WEIGHT_POWER
-            weights = self.histogram.importance**power * np.maximum(light / (light + TOE), 0.1) ** 1.33
+            weights = self.histogram.importance ** (1.0 if self.histogram.artwork else _WEIGHT_POWER)
             weights[self.histogram.colours < OPAQUE] *= _TRANSLUCENT_WEIGHT
             weights *= self.histogram.counts.sum() / weights.sum()
         return Samples(self.points, weights)
@@ -112,7 +109,7 @@ def _rescue_accents(cloud: ColourCloud, result: Fit, held: int) -> tuple[Samples
     """Find small patches of colour far from every centre. Give each a centre, and the weight to keep it."""
     k, points, counts = len(result.centers), cloud.points, cloud.histogram.counts
     errors = squared_errors(points, result.labels, result.centers)
-    solid = (cloud.histogram.colours >= OPAQUE) & (points[:, 0] > 0.2)  # not a soft edge or a near-black
+    solid = cloud.histogram.colours >= OPAQUE  # a soft edge is no accent
     far = np.flatnonzero(solid & (errors > max(_ACCENT_DISTANCE**2, 9 * result.inertia / counts.sum())))
     least = max(_ACCENT_PIXELS, _ACCENT_SHARE * counts.sum())
     weights, accents = np.array(cloud.samples.weights), list[np.ndarray]()

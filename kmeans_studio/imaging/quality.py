@@ -13,17 +13,17 @@ _BAND = 64  # rows
 _MOST_PIXELS = 2**19
 _TEXTURE = 0.03
 # For blocks of 2, 4, 8 and 16 pixels a side: the weights of lightness, red-green and yellow-blue error.
-_WEIGHTS = np.ones((4, 3))
-_CURVE = (100.0, 0.6)
+# They and the power are a least-squares fit to SSIMULACRA 2 on photos and graphics, over K and dithers.
+_WEIGHTS = np.array([[12.0, 0, 0], [10.4, 0.2, 2.7], [10.8, 1.6, 4.9], [9.3, 2.8, 5.1]])
+_POWER = 0.78
 
 
 def quality(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray) -> float:
     """For (rows, width) packed pixels and their indices. A large image is judged on bands across it."""
-    scale, power = _CURVE
-    return float(max(0.0, 100 - scale * (_WEIGHTS * error_by_scale(pixels, indices, colours)).sum() ** power))
+    return float(max(0.0, 100 - 100 * (_WEIGHTS * _error_by_scale(pixels, indices, colours)).sum() ** _POWER))
 
 
-def error_by_scale(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray) -> np.ndarray:
+def _error_by_scale(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray) -> np.ndarray:
     height, width = pixels.shape
     bands = max(2, _MOST_PIXELS // (_BAND * width))
     if bands * _BAND < height:

@@ -8,126 +8,78 @@ error, so a run or a copy pays for the drift that it causes, and the grain does 
 Error is cheap where texture hides it. Flat areas take their nearest entry and pass no error on.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from kmeans_studio.clustering.tiles import LANES
-from kmeans_studio.imaging.colour import OPAQUE, store_coordinates
+from kmeans_studio.imaging.colour import DITHERING
 from kmeans_studio.imaging.effort import Effort
 from kmeans_studio.imaging.remap import Entries, make_entries, remap_rows
+from kmeans_studio.imaging.trellis_kernel import COPIES, LITERALS, NEVER, RUNS, dither_strip, strip_buffers
 from kmeans_studio.jobs import Job
-from kmeans_studio.native.compiling import inline, kernel
-from kmeans_studio.native.simd import (
-    full,
-    lane_numbers,
-    load,
-    lowest,
-    maximum,
-    minimum,
-    reinterpret,
-    scratch,
-    sqrt,
-    store,
-    where,
-)
 from kmeans_studio.native.threads import chunks, spread_job
 
 _STRIP_ROWS = 128
 _LEAD_IN = 6  # rows dithered and thrown away above a strip, so that its error is already flowing: no seam
-_MARGIN = 48  # columns beside each row buffer, for copies and error that reach past the edge
 _WINDOW = 32_768  # how far back deflate can point
-_NEVER = 1e12
-_LITERALS, _RUNS, _COPIES = 0, 1, 2  # vectors of 16 states; copies take as many as the effort allows
-_STATE_BITS = 10
-_MOST_STATES = 1 << _STATE_BITS
-_BOTH_HALVES = 2 * _MOST_STATES
-_CARRIES = 4 * _BOTH_HALVES
-_STEP_BITS = 0.2  # for one more pixel of a run or a copy
 
-
-class Tuning(NamedTuple):
-    """Fitted to SSIMULACRA 2 and Butteraugli, and held back where the eye disagreed with them."""
-
-    texture: float = 0.04  # the contrast at which error starts to hide
-    light_gain: float = 0.5  # how much diffused error moves the target
-    light_keep: float = 0.7  # how much of it lives on; the rest is forgotten, or it would smear far
-    colour_gain: float = 0.6
-    colour_keep: float = 0.8
-    limit: float = 4.0  # on diffused error, in typical errors; more shows as stray dots
-    rightward: float = 0.48  # the share that goes along the row
-    carry: float = 0.33  # the same, as each path reckons it
-    run_bits: float = 7.0
-    copy_bits: float = 5.0  # besides the logarithm of the distance
-    literal_bits: float = 0.0
-    red_green: float = 1.0  # the scale of each colour axis, where lightness has 1
-    yellow_blue: float = 1.0
-
-
-TUNING = Tuning()
-
-
-def space():
-    from kmeans_studio.imaging import colour as c
-
-    return c.make_space(True, c._OPPONENTS * [[1], [TUNING.red_green], [TUNING.yellow_blue]], c.TOE)
+# These are fitted to SSIMULACRA 2 and Butteraugli, and held back where the eye disagreed with them.
+_TEXTURE = 0.028  # the contrast at which error starts to hide
+_GAIN = np.array([0.66, 0.52, 0.52, 0.66])  # for each channel, how much diffused error moves the target
+_KEEP = np.array([0.66, 0.55, 0.55, 0.66])  # how much of it lives on; the rest is forgotten, or it would smear far
+_LIMIT = 6  # on diffused error, in typical errors; more shows as stray dots
+_RIGHTWARD = 0.42  # the share that goes along the row; less shows as upright streaks
+_CARRY = 0.46  # the same, as each path reckons it
+_UNSEEN = 0.003  # a typical error this small is not worth more bits, however exact the rest of the picture is
+_LITERAL_BITS = 3.8  # besides the logarithm of the number of colours
+_RUN_BITS = 8.8  # besides a literal
+_COPY_BITS = 12.8  # besides the logarithm of the distance
 
 
 def dither_for_size(
-    pixels: np.ndarray, colours: np.ndarray, flat: np.ndarray, typical_error: float, strength: float,
-    effort: Effort,
-) -> Job[np.ndarray]:  # fmt: skip
+    pixels: np.ndarray, colours: np.ndarray, flat: np.ndarray, typical_error: float, strength: float, effort: Effort
+) -> Job[np.ndarray]:
     """`typical_error` is the root mean square distance from a pixel to its nearest entry, in `SEEN`."""
     height, width = pixels.shape
-    entries, indices = make_entries(colours, space()), np.empty(pixels.shape, np.uint8)
+    entries, indices = make_entries(colours, DITHERING), np.empty(pixels.shape, np.uint8)
     per_byte = 8 if len(colours) <= 2 else 4 if len(colours) <= 4 else 2 if len(colours) <= 16 else 1
-    shifts, prices = _states(len(colours), width, per_byte, effort.reach, TUNING)
-    feedback = _feedback(typical_error, strength, effort.bit_price, TUNING)
-    choices, padded = _choices(entries), -(-width // LANES) * LANES + 2 * _MARGIN
-    shared = (space(), entries, choices, _choice_colours(entries, choices), np.array(flat), shifts, prices, feedback)
+    shifts, prices = _states(len(colours), width, per_byte, effort.reach)
+    choices, feedback = _choices(entries), _feedback(typical_error, strength, effort.bit_price)
+    choice_colours = np.ascontiguousarray(entries.table[:, choices].transpose(1, 0, 2))
+    shared = (DITHERING, entries, choices, choice_colours, np.array(flat), shifts, prices, feedback, per_byte)
 
     def work(start: int, stop: int) -> None:
         first = max(0, start - _LEAD_IN)
         strip = np.empty((stop - first, width), np.uint8)
-        remap_rows(pixels[first:stop], shared[0], entries, strip)
-        rows = int(shifts[:, 0].max()) + 1
-        shown = np.full((rows, 4, padded), 1e6, np.float32)  # no colour is near, so nothing copies the margin
-        buffers = (shown, np.zeros((_LINES, padded), np.float32), np.zeros((3, padded), np.int32))
-        _dither_strip(pixels[first:stop], *shared, per_byte, *buffers, strip)
+        remap_rows(pixels[first:stop], DITHERING, entries, strip)
+        dither_strip(pixels[first:stop], *shared, *strip_buffers(width, int(shifts[:, 0].max()) + 1), strip)
         indices[start:stop] = strip[start - first :]
 
     yield from spread_job("Dithering", work, chunks(height, width * 30, most=max(1, height // _STRIP_ROWS)))
     return indices
 
 
-def _feedback(typical_error: float, strength: float, bit_price: float, tuning: Tuning) -> np.ndarray:
-    """Rows: each channel's gain; what it keeps; and the limit, rightward share, error weight and texture."""
+def _feedback(typical_error: float, strength: float, bit_price: float) -> np.ndarray:
+    """Rows: each channel's gain; what it keeps; the limit, rightward share, error weight and texture; the carry."""
     # With a very coarse palette the dither is the picture, so it runs at nearly full strength.
     coarse = float(np.clip((typical_error - 0.05) / 0.08, 0, 1))
-    gain = np.array([tuning.light_gain, tuning.colour_gain, tuning.colour_gain, tuning.light_gain])
-    keep = np.array([tuning.light_keep, tuning.colour_keep, tuning.colour_keep, tuning.light_keep])
-    weight = 1 / (bit_price * (1 - 0.9 * coarse) * strength * max(typical_error, 1e-4) ** 2)
-    carry = (tuning.carry + (tuning.rightward - tuning.carry) * coarse) * strength
-    rest = [tuning.limit * typical_error, tuning.rightward, min(weight, 1e9), tuning.texture**-2]
-    return np.array(
-        [(gain + (1 - gain) * coarse) * strength, keep + (0.98 - keep) * coarse, rest, [carry] * 4], np.float32
-    )
+    weight = 1 / (bit_price * (1 - 0.9 * coarse) * strength * max(typical_error, _UNSEEN) ** 2)
+    gain, keep = (_GAIN + (1 - _GAIN) * coarse) * strength, _KEEP + (0.98 - _KEEP) * coarse
+    rest = [_LIMIT * typical_error, _RIGHTWARD, min(weight, 1e9), _TEXTURE**-2]
+    return np.array([gain, keep, rest, [_CARRY * strength] * 4], np.float32)
 
 
-def _states(
-    count: int, width: int, per_byte: int, reach: tuple[int, int], tuning: Tuning
-) -> tuple[np.ndarray, np.ndarray]:
+def _states(count: int, width: int, per_byte: int, reach: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """For each vector of states: (rows up, columns across) of its first lane; and each state's price in
     bits to enter."""
     stride = -(-width // per_byte) + 1
     rows, across = range(1, min(reach[0], _WINDOW // stride) + 1), range(-8 * reach[1], 8 * reach[1], LANES)
-    shifts = np.array([(0, 0)] * _COPIES + [(up, side) for up in rows for side in across])
+    shifts = np.array([(0, 0)] * COPIES + [(up, side) for up in rows for side in across])
     sideways = shifts[:, 1:] + np.arange(LANES)
     distance = shifts[:, :1] * stride - sideways / per_byte
     usable = (sideways % per_byte == 0) & (distance >= 1) & (distance <= _WINDOW)
-    prices = np.where(usable, tuning.copy_bits + np.log2(np.maximum(distance, 1)), _NEVER)
-    prices[_LITERALS] = max(0.6, np.log2(count) - (per_byte > 1) + tuning.literal_bits)
-    prices[_RUNS] = prices[_LITERALS] + tuning.run_bits
+    prices = np.where(usable, _COPY_BITS + np.log2(np.maximum(distance, 1)), NEVER)
+    prices[LITERALS] = np.log2(count) - (per_byte > 1) + _LITERAL_BITS
+    prices[RUNS] = prices[LITERALS] + _RUN_BITS
     return shifts, prices.astype(np.float32)
 
 
@@ -138,178 +90,3 @@ def _choices(entries: Entries) -> np.ndarray:
     gaps = sum((axis[: entries.size, None] - axis) ** 2 for axis in points)
     nearest = np.reshape(gaps, (entries.size, -1, LANES)).argmin(1) * LANES + np.arange(LANES)
     return np.where(nearest < entries.size, nearest, np.arange(entries.size)[:, None]).astype(np.int32)
-
-
-def _choice_colours(entries: Entries, choices: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(entries.table[:, choices].transpose(1, 0, 2))
-
-
-# Rows of the line buffer. The first four have a row for each channel.
-_SOURCE, _ABOVE, _TARGET, _OWED, _MISS, _BELOW, _WEIGHT, _FREE, _LIGHT, _CONTRAST, _LINES = (
-    0,
-    4,
-    8,
-    12,
-    *range(16, 23),
-)
-
-
-@inline
-def _prepare_row(row: Any, space: Any, flat: Any, feedback: Any, first: bool, lines: Any, packed: Any) -> None:
-    """Fill in what each pixel aims at, the weight of its error, and the share that it passes right."""
-    width, stride = len(row), lines.shape[1]
-    for x in range(np.uint64(width)):
-        packed[np.uint64(_MARGIN) + x] = row[x]
-    packed[_MARGIN - 1] = row[0]
-    for x in range(width, width + LANES):
-        packed[_MARGIN + x] = row[width - 1]
-    for x in range(_MARGIN - LANES, _MARGIN + width + LANES, LANES):
-        store_coordinates(load(packed, x, LANES), space, lines, x, stride)
-    for x in range(_MARGIN, _MARGIN + width, LANES):
-        light = load(lines, x, LANES)
-        left, right = light - load(lines, x - 1, LANES), light - load(lines, x + 1, LANES)
-        up = left if first else light - load(lines, _LIGHT * stride + x, LANES)
-        contrast = (left * left + right * right + up * up + load(lines, _CONTRAST * stride + x, LANES)) * 0.5
-        store(lines, _LIGHT * stride + x, light)
-        store(lines, _CONTRAST * stride + x, contrast + 1e-12)  # keeps it from fading into slow denormals
-        pixel = load(packed, x, LANES)
-        pinned = (pixel >> 24 == 0) | (lane_numbers(LANES) >= _MARGIN + width - x)
-        in_run = (pixel == load(packed, x - 1, LANES)) | (pixel == load(packed, x + 1, LANES))
-        for colour in flat:
-            pinned = pinned | in_run & (pixel == colour)
-        store(lines, _FREE * stride + x, where(pinned, 0, full(LANES, feedback[3, 0], np.float32)))
-        store(lines, _WEIGHT * stride + x, where(pinned, 0, feedback[2, 2] / sqrt(1 + contrast * feedback[2, 3])))
-        for channel in range(4):
-            source, above = (
-                load(lines, channel * stride + x, LANES),
-                load(lines, (_ABOVE + channel) * stride + x, LANES),
-            )
-            store(lines, (_TARGET + channel) * stride + x, source + above * feedback[0, channel])
-            store(lines, (_OWED + channel) * stride + x, source + above * feedback[1, channel])
-
-
-@inline
-def _step(kind: int, vector: int, channels: int, x: int, half: int, search: Any, paths: Any) -> Any:
-    """Extend 16 paths by one pixel. Returns their costs as integers that sort, each with its state."""
-    row, nearest, entries, choices, choice_colours, prices, per_byte, shown, lines = search
-    costs, began, carries, held, held_index, inherited, sources = paths
-    at, entry, first = np.uint64(_MARGIN + x), np.int64(nearest[np.uint64(x)]), vector * LANES
-    place, free = half * _MOST_STATES + first, lines[_FREE, at]
-    cost, fresh = load(prices, first, LANES), lane_numbers(LANES) >= 0
-    if kind != _LITERALS:
-        cost += _NEVER if x & (per_byte - 1) else 0.0  # stretches start on whole bytes
-        stay = load(costs, place, LANES) + _STEP_BITS - inherited[half * 8 + 4]
-        fresh, cost = cost < stay, minimum(cost, stay)
-    if kind != _COPIES:
-        index = where(fresh, load(choices, entry * LANES, LANES), load(held_index, half * 32 + first, LANES))
-        store(held_index, half * 32 + first, index)
-    error = full(LANES, -0.0, np.float32)
-    for channel in range(channels):
-        if kind == _COPIES:
-            colour = load(shown, sources[np.uint64(vector)] + channel * lines.shape[1] + x, LANES)
-        else:
-            colour = load(choice_colours, (entry * channels + channel) * LANES, LANES)
-            if kind == _RUNS:
-                colour = where(fresh, colour, load(held, half * 64 + channel * LANES, LANES))
-                store(held, half * 64 + channel * LANES, colour)
-        mine = (place * 4) + channel * LANES
-        carried = where(fresh, inherited[half * 8 + channel], load(carries, mine, LANES))
-        felt = (lines[_TARGET + channel, at] - colour) + carried
-        error += felt * felt
-        store(carries, mine, felt * free)
-        # A flat pixel may take only its nearest entry, and an opaque one only an opaque entry.
-        if free == 0:
-            cost = where(colour == entries.table[channel, entry], cost, _NEVER)
-        elif channel == 3 and row[x] >= OPAQUE and entries.opaque < entries.size:
-            cost = where(colour == 0, cost, _NEVER)
-    cost += error * lines[_WEIGHT, at]
-    store(costs, place, cost)
-    store(began, place, where(fresh, x, load(began, place, LANES)))
-    # Positive floats sort as integers, so the state rides in the low bits through one minimum.
-    return reinterpret(cost, np.int32) & -_MOST_STATES | lane_numbers(LANES) + first
-
-
-@inline
-def _search_row(search: Any, shifts: Any, y: int, channels: int, ends: Any, starts: Any) -> None:
-    """For each pixel, note the last stretch of the best path that ends there: its state and its start."""
-    width, shown = len(search[0]), search[-2]
-    costs, began = scratch(_BOTH_HALVES, np.float32), scratch(_BOTH_HALVES, np.int32)
-    carries, sources = scratch(_CARRIES, np.float32), scratch(64, np.int64)
-    held, held_index, inherited = scratch(128, np.float32), scratch(64, np.int32), scratch(16, np.float32)
-    paths = (costs, began, carries, held, held_index, inherited, sources)
-    store(inherited, 0, full(16, 0, np.float32))
-    for vector in range(len(shifts)):
-        sources[vector] = (y - shifts[vector, 0]) % len(shown) * shown[0].size + shifts[vector, 1] + _MARGIN
-        for half in range(2):
-            store(costs, half * _MOST_STATES + vector * LANES, full(LANES, np.inf, np.float32))
-    # Each pixel waits on the one before, so two halves of the row take turns. Their meeting point wanders.
-    middle = min(width, width // 16 * 8 + 8 + (y * 5 & 3) * 8)
-    for turn in range(2 * middle):
-        half = turn & 1
-        x = (turn >> 1) + half * middle
-        if x >= width:
-            continue
-        leader = _step(np.int64(_LITERALS), np.int64(_LITERALS), channels, x, half, search, paths)
-        leader = minimum(_step(np.int64(_RUNS), np.int64(_RUNS), channels, x, half, search, paths), leader)
-        for vector in range(_COPIES, len(shifts)):
-            leader = minimum(_step(np.int64(_COPIES), vector, channels, x, half, search, paths), leader)
-        state = np.int64(lowest(leader) & (_MOST_STATES - 1))
-        place = half * _MOST_STATES + state
-        inherited[half * 8 + 4] = costs[np.uint64(place)]
-        for channel in range(channels):
-            inherited[half * 8 + channel] = carries[np.uint64((place & -LANES) * 4 + channel * LANES + (state & 15))]
-        literal = -1 - held_index[np.uint64(half * 32 + (state & 31))]
-        ends[np.uint64(x)] = state if state >= _COPIES * LANES else literal
-        starts[np.uint64(x)] = began[np.uint64(place)]
-
-
-@inline
-def _diffuse_row(chosen: Any, table: Any, feedback: Any, shown: Any, lines: Any) -> None:
-    """Record the colours chosen, and spread what they owe along the row and over the next one."""
-    width, stride, limit, rightward = len(chosen), lines.shape[1], feedback[2, 0], feedback[2, 1]
-    for channel in range(len(table)):
-        colours, echo = table[channel], feedback[1, channel] * rightward
-        for x in range(np.uint64(width)):
-            shown[channel, np.uint64(_MARGIN) + x] = colours[chosen[x]]
-        for x in range(_MARGIN, _MARGIN + width, LANES):
-            owed = load(lines, (_OWED + channel) * stride + x, LANES) - load(shown, channel * stride + x, LANES)
-            store(lines, _MISS * stride + x, where(load(lines, _FREE * stride + x, LANES) > 0, owed, 0))
-        for x in range(_MARGIN, _MARGIN + width, LANES):
-            # The carry along the row dies away within a few pixels, so a short filter stands in for it.
-            owed = full(LANES, 0, np.float32)
-            for back in range(6, -1, -1):
-                owed = owed * echo + load(lines, _MISS * stride + x - back, LANES)
-            owed = minimum(maximum(owed, -limit), limit)
-            store(lines, _BELOW * stride + x, where(load(lines, _FREE * stride + x, LANES) > 0, owed, 0))
-        for x in range(_MARGIN, _MARGIN + width, LANES):
-            at = _BELOW * stride + x
-            spread = load(lines, at - 1, LANES) * 2 + load(lines, at, LANES) * 5 + load(lines, at + 1, LANES) * 2
-            store(lines, (_ABOVE + channel) * stride + x, spread * ((1 - rightward) / 9))
-
-
-@kernel
-def _dither_strip(
-    pixels: Any, space: Any, entries: Any, choices: Any, choice_colours: Any, flat: Any, shifts: Any, prices: Any,
-    feedback: Any, per_byte: int, shown: Any, lines: Any, trail: Any, indices: Any,
-) -> None:  # fmt: skip
-    """`indices` comes in holding the nearest entries, and goes out dithered."""
-    ends, starts = trail[0], trail[1]
-    for y in range(len(pixels)):
-        row, chosen = pixels[y], indices[y]
-        _prepare_row(row, space, flat, feedback, y == 0, lines, trail[2].view(np.uint32))
-        search = (row, chosen, entries, choices, choice_colours, prices, per_byte, shown, lines)
-        if len(entries.table) == 3:  # a constant, so that the loops over channels unroll
-            _search_row(search, shifts, y, np.int64(3), ends, starts)
-        else:
-            _search_row(search, shifts, y, np.int64(4), ends, starts)
-        stop = len(row)
-        while stop > 0:
-            state, start = ends[stop - 1], np.int64(starts[stop - 1])
-            for x in range(start, stop):
-                if state < 0:
-                    chosen[x] = -1 - state
-                else:
-                    vector, lane = state >> 4, state & (LANES - 1)
-                    chosen[x] = indices[y - shifts[vector, 0], x + shifts[vector, 1] + lane]
-            stop = start
-        _diffuse_row(chosen, entries.table, feedback, shown[y % len(shown)], lines)

@@ -5,6 +5,7 @@ buffers from the caller or `simd.scratch`. Without allocation there is no refere
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
@@ -21,9 +22,14 @@ def kernel(function: Callable[..., Any]) -> Any:
     theirs = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
     try:
-        return numba.jit(cache=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+        compiled = numba.jit(cache=True, **_OPTIONS)(function)  # type: ignore[call-overload]
     finally:
         numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+    # Before it loads anything, Numba imports all that it could need to compile, which is a quarter of a short
+    # run. Kernels that allocate nothing load without that.
+    with suppress(AttributeError):
+        compiled._cache.load_overload = compiled._cache._load_overload
+    return compiled
 
 
 def inline(function: Callable[..., Any]) -> Any:

@@ -14,7 +14,6 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
-from numba.np.arrayobj import populate_array
 
 intrinsic: Any = extending.intrinsic  # callers leave out the typing context, which its annotation keeps
 
@@ -287,7 +286,7 @@ def scratch(typing: Any, size: Any, dtype: Any) -> Any:
         data.align = 64
         count, step = (context.get_constant(types.intp, x) for x in (size.literal_value, array.dtype.bitwidth // 8))
         result = context.make_array(array)(context, builder)
-        populate_array(result, data=data, shape=[count], strides=[step], itemsize=step, meminfo=None)
+        context.populate_array(result, data=data, shape=[count], strides=[step], itemsize=step, meminfo=None)
         return result._getvalue()
 
     return array(size, dtype), emit

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kmeans_studio.errors import StudioError
 from kmeans_studio.formats.atomic import make_folder, write_bytes
@@ -20,10 +20,10 @@ from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.options import make_settings
 from kmeans_studio.pipeline.outcomes import Outcome, Status
 from kmeans_studio.pipeline.planning import SUFFIX, find_inputs, output_paths
-from kmeans_studio.pipeline.quantizer import Quantizer
-from kmeans_studio.pipeline.result import Result
-from kmeans_studio.pipeline.shared import shared_by_files
 from kmeans_studio.settings import Settings
+
+if TYPE_CHECKING:
+    from kmeans_studio.pipeline.result import Result
 
 _BUDGET_PIXELS = 64_000_000  # in flight at once; a larger picture runs alone
 _LARGE_FILE = 2_000_000  # bytes; files past this are decoded one at a time, before their pixels are known
@@ -34,10 +34,10 @@ class Policy:
     overwrite: bool = False
     skip_if_larger: bool = False
     frame: int | None = None
-    also: Callable[[Result], None] | None = None  # further exports from each result
+    also: Callable[["Result"], None] | None = None  # further exports from each result
 
 
-def deliver(result: Result, source: Path, target: Path, policy: Policy, write: Callable[[bytes], None]) -> Outcome:
+def deliver(result: "Result", source: Path, target: Path, policy: Policy, write: Callable[[bytes], None]) -> Outcome:
     data, before = result.encode(), result.picture.file_size
     status: Status = "kept" if result.kept_original else "saved"
     reason = ""
@@ -48,6 +48,13 @@ def deliver(result: Result, source: Path, target: Path, policy: Policy, write: C
     if policy.also:
         policy.also(result)
     return Outcome(source, target, status, reason, before, len(data), result.to_palette(), result.psnr, result.notices)
+
+
+def _quantizer() -> Any:
+    """Imported late, so that the compiler loads while the first files are being decoded."""
+    from kmeans_studio.pipeline.quantizer import Quantizer
+
+    return Quantizer
 
 
 class _Budget:
@@ -88,7 +95,7 @@ def run_batch(pairs: Sequence[tuple[Path, Path]], settings: Settings, policy: Po
             if os.path.isfile(target) and not policy.overwrite:  # noqa: PTH113 - this one never raises
                 return Outcome(source, target, "blocked", f"{target} already exists")
             with budget.reading(source, policy.frame) as picture:
-                return deliver(finish(Quantizer(picture).run(settings)), source, target, policy, write)
+                return deliver(finish(_quantizer()(picture).run(settings)), source, target, policy, write)
         except StudioError as error:
             return Outcome(source, target, "failed", str(error))
         except CancelledError:
@@ -101,6 +108,7 @@ def run_batch(pairs: Sequence[tuple[Path, Path]], settings: Settings, policy: Po
         for future in futures:
             future.add_done_callback(arrived.put)
         try:
+            _quantizer()
             done = 0
             while done < len(pairs):
                 try:
@@ -131,6 +139,8 @@ def quantize_files(
     inputs = find_inputs([paths] if isinstance(paths, str | PathLike) else paths, folder, suffix)
     sources = [entry.path for entry in inputs]
     if shared_palette:
+        from kmeans_studio.pipeline.shared import shared_by_files
+
         settings = finish(shared_by_files(sources, frame).apply(settings))[0]
     pairs = list(zip(sources, output_paths(inputs, folder, settings.format, suffix), strict=True))
     return finish(run_batch(pairs, settings, Policy(overwrite, skip_if_larger, frame)))

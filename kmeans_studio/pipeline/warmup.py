@@ -90,11 +90,12 @@ def _noise(*shape: int) -> Any:
 
 def _engine() -> None:
     from kmeans_studio.clustering.fitting import fit
-    from kmeans_studio.clustering.nearest import nearest
+    from kmeans_studio.clustering.nearest import nearest, squared_errors
     from kmeans_studio.clustering.samples import Samples
 
     points = _noise(5000, 3)
-    nearest(points, finish(fit(Samples(points), FitSettings(k=4, init="split", algorithm="lloyd"))).centers)
+    centers = finish(fit(Samples(points), FitSettings(k=4, init="split", algorithm="lloyd"))).centers
+    squared_errors(points, nearest(points, centers), centers)
 
 
 def _pixels() -> None:

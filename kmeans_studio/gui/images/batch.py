@@ -150,7 +150,7 @@ class Batch(QObject):
     def _show_thumbnails(self, found: list[tuple[int, Any, Any]]) -> None:
         for number, pixels, size in found:
             if pixels is None:
-                self.list.show_row(number, fate=str(size), bad=True)
+                self.list.show_row(number, fate=_cause(str(size)), bad=True)
             else:
                 self.list.show_row(number, pixels, "" if number in self.list.files.sizes else format_size(size))
 
@@ -158,7 +158,7 @@ class Batch(QObject):
         for outcome in outcomes:
             if isinstance(outcome, Outcome) and outcome.input in self._numbers:
                 larger = outcome.status == "saved" and outcome.larger
-                fate = _FATES.get(outcome.status, outcome.reason) + ", but larger" * larger
+                fate = _FATES.get(outcome.status, _cause(outcome.reason)) + ", but larger" * larger
                 size = _sizes(outcome.bytes_before, outcome.bytes_after) if outcome.bytes_after else ""
                 self.list.show_row(self._numbers[outcome.input], None, size, fate, larger or outcome.status == "failed")
 
@@ -176,3 +176,8 @@ class Batch(QObject):
 
 def _sizes(before: int | None, after: int) -> str:
     return f"{format_size(before or 0)} → {format_size(after)}"
+
+
+def _cause(message: str) -> str:
+    """The row already names the file."""
+    return f"Failed: {message.rpartition(': ')[2]}"
