@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kmeans_studio.cli.running import compile_first, drive, refuse_existing, tell
+from kmeans_studio.cli.running import compile_first, drive, refuse_existing, tell, tell_fault
 from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.atomic import write_bytes
 from kmeans_studio.formats.images.reading import read_image
@@ -157,7 +157,7 @@ def _write_to_pipe(data: bytes) -> None:
 
 def _report(outcome: Outcome) -> None:
     if outcome.status == "failed":
-        tell(outcome.reason)
+        tell_fault(outcome.reason, outcome.error)
     elif outcome.status == "blocked":
         tell(f"{outcome.input}: skipped, {outcome.reason} (--overwrite replaces it).")
     elif outcome.palette:

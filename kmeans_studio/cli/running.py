@@ -24,7 +24,7 @@ def run_command(arguments: argparse.Namespace) -> int:
     try:
         return import_module(f"kmeans_studio.cli.{arguments.command}").run(arguments)
     except StudioError as error:
-        tell(f"{error} Choose one with --frame." if isinstance(error, FrameChoiceError) else str(error))
+        tell_fault(str(error), type(error))
         return 2 if isinstance(error, SettingsError) else 1
     except MemoryError:
         tell("There is not enough memory.")
@@ -44,6 +44,10 @@ def printable(text: str) -> str:
 
 def tell(message: str) -> None:
     print(("\r\033[K" if sys.stderr.isatty() else "") + printable(message), file=sys.stderr)
+
+
+def tell_fault(message: str, kind: type[Exception] | None) -> None:
+    tell(f"{message.rstrip('.')} with --frame." if kind is FrameChoiceError else message)
 
 
 def refuse_existing(paths: Sequence[str | Path | None], overwrite: bool) -> None:

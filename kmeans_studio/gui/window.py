@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QToolBar
 
@@ -82,7 +82,7 @@ class MainWindow(QMainWindow):
         space.actions.bind(
             close=self._close_source, quit=self.close, about=self._about,
             undo=history.undo, redo=history.redo, cancel=self._cancel, reset_layout=self._reset_layout,
-            paste=lambda: self.opener.open_mime(QApplication.clipboard().mimeData()),
+            paste=lambda: self.opener.open_mime(QApplication.clipboard().mimeData() or QMimeData()),
             auto=to_mode("choose_auto"), replay=to_mode("toggle_replay"), reset=to_mode("reset"),
             fit=to_mode("fit"), copy_command=to_mode("copy_command"),
             export_scatter=partial(to_mode("export_chart"), desk.scatter),

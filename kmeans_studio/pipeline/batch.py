@@ -97,11 +97,11 @@ def run_batch(pairs: Sequence[tuple[Path, Path]], settings: Settings, policy: Po
             with budget.reading(source, policy.frame) as picture:
                 return deliver(finish(_quantizer()(picture).run(settings)), source, target, policy, write)
         except StudioError as error:
-            return Outcome(source, target, "failed", str(error))
+            return Outcome(source, target, "failed", str(error), error=type(error))
         except CancelledError:
             raise
         except Exception as error:  # one file's fault must not end the run
-            return Outcome(source, target, "failed", f"Cannot process {source}: {error!r}.")
+            return Outcome(source, target, "failed", f"Cannot process {source}: {error!r}.", error=type(error))
 
     with ThreadPoolExecutor(thread_count(), thread_name_prefix="kmeans-batch") as pool:
         futures, arrived = ([pool.submit(process, *pair) for pair in pairs], queue.SimpleQueue[Future[Outcome]]())

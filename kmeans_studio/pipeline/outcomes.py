@@ -23,6 +23,7 @@ class Outcome:
     palette: Palette | None = None
     psnr: float | None = None
     notices: tuple[str, ...] = ()
+    error: type[Exception] | None = None  # the kind of failure
 
     @property
     def larger(self) -> bool:

@@ -1,0 +1,101 @@
+"""Set up K-Means Studio in .venv, with nothing but Python, and then use it.
+
+python3 bootstrap.py run [FILE ...]    open the window
+python3 bootstrap.py test [ARG ...]    run the tests; the arguments go to pytest
+python3 bootstrap.py lint              run ruff, mypy and the import contracts
+"""
+
+import ctypes
+import hashlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+EXTRAS = {"run": "", "test": "[test]", "lint": "[dev]"}
+
+# What Qt's wheels expect of a Linux system, and the Debian or Ubuntu package of each.
+QT_LIBRARIES = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-xkb.so.1": "libxcb-xkb1",
+}
+
+
+def is_present(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def install_system_packages() -> None:
+    missing = {library: package for library, package in QT_LIBRARIES.items() if not is_present(library)}
+    if not any(Path("/usr/share/fonts").rglob("*.[ot]tf")):
+        missing["a font"] = "fonts-dejavu-core"
+    if importlib.util.find_spec("ensurepip") is None:
+        missing["Python's venv module"] = f"python3.{sys.version_info.minor}-venv"
+    if not missing:
+        return
+    apt = ["sudo"] * (os.geteuid() != 0) + ["apt-get"]
+    if not all(map(shutil.which, apt)):
+        print(f"These may be needed, from your system's packages: {', '.join(missing)}.", file=sys.stderr)
+        return
+    print(f"Installing what Qt needs: {' '.join(missing.values())}", file=sys.stderr)
+    subprocess.run([*apt, "update", "-qq"], check=False)  # one stale source should not stop the install
+    subprocess.run([*apt, "install", "-y", "-qq", "--no-install-recommends", *missing.values()], check=True)
+
+
+def install_project(extras: str) -> None:
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT) + extras.encode())
+    stamp = ENVIRONMENT / f"installed-{wanted.hexdigest()[:16]}"
+    if not stamp.exists():
+        print("Installing K-Means Studio in .venv. This happens once.", file=sys.stderr)
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+        pip = [str(PROGRAMS / "python"), "-m", "pip", "--disable-pip-version-check"]
+        subprocess.run([*pip, "install", "--quiet", "--editable", f".{extras}"], cwd=ROOT, check=True)
+        stamp.touch()
+
+
+def main(task: str = "", *rest: str) -> int:
+    if task not in EXTRAS:
+        print(__doc__, file=sys.stderr)
+        return 2
+    if sys.platform == "linux":
+        install_system_packages()
+    install_project(EXTRAS[task])
+    if task == "run":
+        return subprocess.call([PROGRAMS / "python", "-m", "kmeans_studio", *rest])
+    commands = {
+        "test": [["pytest", *rest]],
+        "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    }
+    return max(subprocess.call([PROGRAMS / name, *words], cwd=ROOT) != 0 for name, *words in commands[task])
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything has checked
+        sys.exit("K-Means Studio needs Python 3.11 or later.")
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"The set-up stopped, because this failed: {' '.join(error.cmd)}")

@@ -1,0 +1,336 @@
+import shlex
+import sys
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPoint, Qt
+from PySide6.QtGui import QColor, QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QColorDialog, QComboBox, QSlider, QWidget
+
+import kmeans_studio as ks
+from kmeans_studio.jobs import Progress
+from kmeans_studio.pipeline.quantizer import Quantizer
+from kmeans_studio.pipeline.scenes import MODES
+from tests.making import BLUE, GREEN, RED, animation, decoded, photo, saved, shown, sprite, stripes, studio
+
+
+@pytest.fixture
+def parked(monkeypatch):
+    """While `hold` is set, a final job waits on its worker. `reached` says that one got there."""
+    hold, reached, run = threading.Event(), threading.Event(), Quantizer.run
+
+    def waiting(self, settings):
+        while hold.is_set():
+            reached.set()
+            yield Progress("Parked", 0.5)
+            threading.Event().wait(0.002)
+        return (yield from run(self, settings))
+
+    monkeypatch.setattr(Quantizer, "run", waiting)
+    return hold, reached
+
+
+def middle_colour(view):
+    return view.grab().toImage().pixelColor(view.rect().center() + QPoint(12, 30)).getRgb()
+
+
+def test_from_a_drop_through_a_drag_to_the_exports(user, picture, tmp_path):
+    user.drop(picture)
+    assert len(user.labels) == 32
+    QTest.mousePress(user.slider, Qt.LeftButton, pos=user.on_slider(0.5))
+    for share in (0.4, 0.3, 0.2):
+        QTest.mouseMove(user.slider, user.on_slider(share))
+        user.until(lambda: len(user.labels) == user.slider.value())
+        assert "preview" in user.status
+    QTest.mouseRelease(user.slider, Qt.LeftButton, pos=user.on_slider(0.2))
+    user.settle()
+    expected = ks.quantize(picture, user.slider.value())
+    assert user.space.document.history.count() == 1
+    assert user.desk.inertia.values.tolist() == [step.inertia for step in expected.history]
+    assert f"{len(expected.encode()) / 1000:.1f} kB" in user.status or f"{len(expected.encode())} B" in user.status
+    assert f"PSNR {expected.psnr:.1f}" in user.status
+    user.do("export_image", tmp_path / "out")
+    user.do("export_palette", tmp_path / "out.hex")
+    assert (tmp_path / "out.png").read_bytes() == expected.encode()
+    assert [f"#{line}" for line in (tmp_path / "out.hex").read_text().split()] == user.labels
+
+
+def test_the_named_widgets_exist_and_every_control_has_a_name(user, picture):
+    assert user.window.findChild(QSlider, "k_slider").maximum() == 256
+    user.drop(picture)
+    for name in ("k_slider", "image_view", "palette_view", "scatter_view", "inertia_view"):
+        (widget,) = user.window.findChildren(QWidget, name)
+        assert widget.isVisible()
+    controls = [x for kind in (QAbstractButton, QComboBox, QSlider) for x in user.window.findChildren(kind)]
+    assert not [x for x in controls if x.isVisible() and not x.accessibleName()]
+
+
+def test_keys_move_k_in_one_undo_step(user, picture):
+    user.drop(picture)
+    for _ in range(3):
+        QTest.keyClick(user.slider, Qt.Key_Left)
+    user.settle()
+    assert len(user.labels) == 29
+    QTest.keyClick(user.slider, Qt.Key_Z, Qt.ControlModifier)
+    user.settle()
+    assert (user.slider.value(), len(user.labels)) == (32, 32)
+
+
+def test_each_view_mode_draws_what_it_names(user, tmp_path):
+    user.drop(saved(stripes([RED, (200, 0, 0, 255)], 40, 60)[:, ::-1].copy(), tmp_path / "a.png"))
+    user.set_k(1)
+    seen = {}
+    for mode in MODES:
+        user.do(f"mode_{mode}")
+        seen[mode] = middle_colour(user.desk.picture)
+    assert seen["original"] == RED
+    assert seen["result"] == seen["split"] == seen["segments"] == user.scene.swatches[0].colour
+    assert seen["difference"] not in (RED, seen["result"])
+
+
+def test_a_cluster_chosen_in_one_view_shows_in_the_others(user, tmp_path):
+    user.drop(saved(stripes([RED, GREEN, BLUE], 40, 60), tmp_path / "a.png"))
+    user.do("mode_result")
+    view, green = user.desk.picture, user.labels.index("#00ff00")
+    QTest.mouseMove(view, view.rect().center())
+    assert f"index {green} · #00ff00" in user.space.status.pointer.text()
+    user.click(view)
+    assert user.desk.swatches.selected == user.desk.scatter.selected == (green,)
+    assert middle_colour(view) == GREEN
+    red = user.labels.index("#ff0000")
+    user.click(user.desk.scatter.viewport(), user.on_chart(user.desk.scatter, *user.desk.scatter.centers[red]))
+    assert user.desk.swatches.selected == (red,)
+    assert middle_colour(view) != GREEN
+    QTest.keyClick(user.desk.swatches, Qt.Key_C, Qt.ControlModifier)
+    assert QApplication.clipboard().text() == "#ff0000"
+
+
+def test_replay_goes_through_the_iterations_and_ends_on_the_result(user, picture):
+    user.drop(picture)
+    final = user.labels
+    user.do("replay")
+    assert (len(user.desk.inertia.values), "iteration 0" in user.status) == (1, True)
+    assert user.labels != final
+    user.until(lambda: "PSNR" in user.status)
+    assert user.labels == final
+
+
+def test_cancel_goes_back_to_the_last_result(user, picture, parked):
+    user.drop(picture)
+    parked[0].set()
+    user.slider.setValue(5)
+    user.until(user.space.status.bar.isVisible)
+    assert user.space.status.bar.value() == 500
+    QTest.keyClick(user.slider, Qt.Key_Escape)
+    user.settle()
+    assert (user.slider.value(), len(user.labels)) == (32, 32)
+
+
+def test_nothing_of_an_old_run_reaches_the_next_source(user, picture, parked, tmp_path):
+    parked[0].set()
+    user.drop(picture, wait=False)
+    user.until(parked[1].is_set)
+    (table := tmp_path / "three.csv").write_text("x,y\n1,1\n2,2\n9,9\n")
+    user.drop(table, wait=False)
+    parked[0].clear()
+    user.settle()
+    assert "3 points" in user.status
+    assert user.labels[0] == "c1"
+    assert not user.desk.picture.layers
+    assert not user.space.actions["export_image"].isEnabled()
+
+
+def test_closing_in_mid_run_finishes_the_export(user, picture, parked, tmp_path):
+    user.drop(picture)
+    parked[0].set()
+    user.slider.setValue(5)
+    user.do("export_image", tmp_path / "out.png", wait=False)
+    threading.Timer(0.05, parked[0].clear).start()
+    user.close()
+    assert (tmp_path / "out.png").read_bytes() == ks.quantize(picture, 5).encode()
+
+
+@pytest.mark.parametrize("name", ["<b>cut.png", "missing.png", "https://example.com/a.png"])
+def test_a_bad_drop_is_named_and_the_work_stays(user, picture, tmp_path, name):
+    name = name.replace("<b>", "") if sys.platform == "win32" else name
+    user.drop(picture)
+    user.set_k(5)
+    if "cut" in name:
+        (tmp_path / name).write_bytes(picture.read_bytes()[:900])
+    user.drop(name if "//" in name else tmp_path / name)
+    assert name in user.desk.message.text
+    assert (len(user.labels), user.space.document.history.count(), "PSNR" in user.status) == (5, 1, True)
+
+
+def test_an_unexpected_error_offers_its_details_and_the_app_goes_on(user, picture, monkeypatch):
+    user.drop(picture)
+    with monkeypatch.context() as broken:
+        broken.setattr(Quantizer, "run", lambda *_: 1 / 0)
+        user.set_k(5)
+    user.click(user.desk.message.buttons[0])
+    assert "ZeroDivisionError" in QApplication.clipboard().text()
+    user.set_k(6)
+    assert len(user.labels) == 6
+
+
+def test_raw_image_data_and_the_clipboard(user, picture):
+    mime = QMimeData()
+    mime.setData("image/png", picture.read_bytes())
+    user.drop(mime)
+    user.do("copy")
+    expected = ks.quantize(picture, 32)
+    assert bytes(QApplication.clipboard().mimeData().data("image/png").data()) == expected.encode()
+    QApplication.clipboard().setImage(QImage.fromData(expected.encode()))
+    user.do("paste")
+    assert (shown(user.scene.result) == shown(expected)).all()
+    (url,) = user.window.images.exports.dragged_data().urls()
+    assert (decoded(url.toLocalFile()) == shown(expected)).all()
+
+
+def test_a_banner_under_a_size_with_its_red_exact(user, tmp_path):
+    image = photo(300, 100)
+    image[30:70, 130:170] = (227, 6, 19)
+    user.drop(source := saved(image, tmp_path / "it's a $banner.png"))
+    user.do("pick")
+    user.click(user.desk.picture)
+    user.choose("goal", "max_size")
+    user.type(user.window.mode.form.kilobytes, 3)
+    user.do("export_image", out := tmp_path / "out.png")
+    assert 2500 < out.stat().st_size <= 3000
+    assert (decoded(out)[30:70, 130:170] == (227, 6, 19, 255)).all()
+    assert user.slider.value() == len(user.labels)
+    user.do("copy_command")
+    studio(*shlex.split(QApplication.clipboard().text())[1:], check=True)
+    assert source.with_stem(source.stem + "-kmeans").read_bytes() == out.read_bytes()
+    user.choose("goal", "quality")
+    user.type(user.window.mode.form.quality, 100)
+    assert ("cannot reach" in user.desk.message.text, user.labels) == (True, [])
+    user.click(user.desk.message.buttons[0])
+    assert user.labels
+
+
+def test_every_edit_undoes_and_copies_as_a_command(user, picture, monkeypatch, tmp_path):
+    monkeypatch.setattr(QColorDialog, "getColor", lambda *_: QColor("#123456"))
+    user.drop(picture)
+    user.set_k(8)
+    seen = [user.labels]
+    for chosen, action in (((), "sort_hue"), ((0,), "recolour"), ((1, 2), "merge"), ((3,), "delete")):
+        user.click_swatches(*chosen)
+        user.do(action)
+        seen.append(user.labels)
+    before = shown(user.scene.result)
+    user.drag(user.desk.swatches.viewport(), user.on_swatch(0), user.on_swatch(2))
+    assert user.labels == [*seen[-1][1:3], seen[-1][0], *seen[-1][3:]]
+    assert (shown(user.scene.result) == before).all()
+    assert ([len(labels) for labels in seen], "#123456" in user.labels) == ([8, 8, 8, 7, 6], True)
+    user.do("copy_command")
+    studio(*shlex.split(QApplication.clipboard().text())[1:], check=True)
+    assert (tmp_path / "photo-kmeans.png").read_bytes() == user.scene.result.encode()
+    for labels in reversed(seen):
+        user.do("undo")
+        assert user.labels == labels
+
+
+def test_a_dropped_palette_is_used_in_each_way(user, picture, tmp_path):
+    (palette := tmp_path / "p.hex").write_text("ffffff\n000000\nff0000\n0000ff\n")
+    user.drop(picture, palette)
+    assert user.labels == ["#ffffff", "#000000", "#ff0000", "#0000ff"]
+    user.choose("palette_mode", "locked")
+    assert (user.labels[:2], len(user.labels)) == (["#ffffff", "#000000"], 32)
+    user.choose("palette_mode", "best")
+    user.set_k(2)
+    assert len(user.labels) == 2
+    assert set(user.labels) < {"#ffffff", "#000000", "#ff0000", "#0000ff"}
+
+
+def test_the_charts_against_k_adopt_a_click(user, picture):
+    user.drop(picture)
+    for chart, x, k in ((user.desk.elbow, 6, 6), (user.desk.tradeoff, 4, 16)):
+        user.desk.charts.setCurrentWidget(chart)
+        user.settle()
+        user.click(chart.viewport(), user.on_chart(chart, x, 0))
+        assert len(user.labels) == k
+    user.do("auto")
+    assert user.slider.value() == len(user.labels) == len(ks.quantize(picture, "auto").palette)
+
+
+def test_a_folder_of_sprites_on_one_palette(user, tmp_path):
+    for seed in range(4):
+        saved(sprite(seed=seed), tmp_path / "in" / f"{seed}.png")
+    (tmp_path / "in" / "bad.png").write_text("no")
+    user.drop(tmp_path / "in")
+    batch = user.window.images.batch
+    user.set_k(16)
+    user.click(batch.shared, QPoint(8, batch.shared.height() // 2))
+    user.type(user.window.images.workbench.typed, "#1a1c2c")
+    user.do("sort_lightness")
+    labels = user.labels
+    user.click(batch.list.viewport(), batch.list.visualRect(batch.list.files.index(2)).center())
+    assert (user.window.mode.name, user.labels, len(batch.list.files.thumbnails)) == ("2.png", labels, 4)
+    assert (len(labels), labels[0], "#1a1c2c" in labels) == (16, "#00000000", True)
+    user.do("export_all", tmp_path / "out")
+    assert "4 saved, 1 failed" in user.desk.message.text
+    assert len({tuple(Image.open(path).getpalette()) for path in (tmp_path / "out").iterdir()}) == 1
+    assert (tmp_path / "out/2.png").read_bytes() == user.scene.result.encode()
+    user.set_k(4)
+    user.do("export_all", tmp_path / "out")
+    assert len(Image.open(tmp_path / "out/2.png").getpalette()) == 48
+    user.click(user.desk.message.buttons[0])
+    assert len(Image.open(tmp_path / "out/2.png").getpalette()) == 12
+
+
+def test_an_animation_plays_steps_and_keeps_its_frames(user, tmp_path):
+    user.drop(animation(tmp_path / "a.png"))
+    user.until(lambda: user.scene.frame == 2)
+    user.do("next_frame")
+    frame = user.scene.frame
+    user.do("previous_frame")
+    assert user.scene.frame == (frame - 1) % 3
+    user.do("export_image", tmp_path / "out.gif")
+    assert Image.open(tmp_path / "out.gif").n_frames == 3
+    user.choose("format", "bmp")
+    user.click(user.desk.notices.buttons[0])
+    assert not user.scene.result.picture.animated
+
+
+def test_pages_are_offered(user, tmp_path):
+    Image.fromarray(photo()).save(
+        path := tmp_path / "a.tif", save_all=True, append_images=[Image.fromarray(photo(9, 7))]
+    )
+    user.do("open", path)
+    user.click(user.desk.message.buttons[1])
+    assert user.scene.indices.shape == (7, 9)
+
+
+def test_the_preview_shows_what_the_format_holds(user, tmp_path):
+    user.drop(saved(sprite(), tmp_path / "a.png"))
+    user.choose("format", "bmp")
+    assert (user.scene.layers[0].table >> 24 == 255).all()
+    assert "white" in user.desk.notices.text
+    user.do("export_labels", tmp_path / "a.npy")
+    user.do("export_masks", tmp_path)
+    assert (np.load(tmp_path / "a.npy") == user.scene.indices).all()
+    assert len(list((tmp_path / "a-masks").iterdir())) == len(user.labels)
+
+
+def test_k_and_recent_files_are_remembered(launch, picture):
+    first = launch()
+    first.drop(picture)
+    first.set_k(7)
+    first.close()
+    second = launch()
+    second.space.actions.menus["Recent"].actions()[0].trigger()
+    second.settle()
+    assert len(second.labels) == 7
+
+
+@pytest.mark.parametrize("text", ["{", "[1]", '{"k": 0, "recent": [3], "layout": {"side": ["x", 1]}, "geometry": "é"}'])
+def test_damaged_preferences_do_not_stop_it(launch, tmp_path, text):
+    (tmp_path / "config").mkdir()
+    (tmp_path / "config" / "preferences.json").write_text(text, "utf-8")
+    user = launch()
+    user.click(user.desk.welcome.samples["Cat"])
+    assert len(user.labels) == 32
