@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import numpy as np
 from PIL import Image
 
 from benchmarks.common import LARGE_PHOTO, STUDIO, kodak, run_process, scratch_folder, table
@@ -58,3 +59,19 @@ def against_pngquant():
     return table(
         ["PNG to PNG, K = 256", "Effort", "Ours, s", "pngquant, s", "Speed", "Bytes", "Peak MB, ours / theirs"], rows
     )
+
+
+def scaling():
+    rows, tile = [], np.array(Image.open(LARGE_PHOTO))
+    with scratch_folder() as folder:
+        for width, height in ((1632, 1224), (5160, 3876), (16_320, 12_240)):
+            pixels = np.pad(
+                tile[:height, :width],
+                [(0, max(0, a - b)) for a, b in zip((height, width, 3), tile.shape, strict=True)],
+                "symmetric",
+            )
+            Image.fromarray(pixels).save(path := folder / f"{width}.jpg", quality=90)
+            seconds, peak, _ = run_process([*STUDIO, "quantize", path])
+            megapixels = width * height / 1e6
+            rows.append([f"{megapixels:.0f}", f"{seconds:.1f}", f"**{peak:.0f}**", f"{300 + 12 * megapixels:.0f}"])
+    return table(["Megapixels, JPEG to PNG", "Seconds", "Peak MB", "300 MB + 12 bytes a pixel"], rows)

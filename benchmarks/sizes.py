@@ -64,3 +64,18 @@ def against_pngquant():
         "Score at equal K",
     ]
     return table(header, rows)
+
+
+def _score_gaps(path, dither):
+    source = _as_png(path)
+    results = [ks.quantize(source, k, dither=dither) for k in KS[::2]]
+    return [x.quality - true for x in results if (true := scores(source, x.encode())[0]) > 40]
+
+
+def quality_score():
+    rows, paths = [], sorted((WALLPAPERS / "nature").glob("*.jpg"))
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        for dither in ("auto", "none", "floyd-steinberg"):
+            gaps = np.concatenate(list(pool.map(_score_gaps, paths, repeat(dither))))
+            rows.append([dither, f"{gaps.mean():+.1f}", f"{gaps.min():+.1f} to {gaps.max():+.1f}"])
+    return table(["Dither", "Mean", "Range"], rows)
