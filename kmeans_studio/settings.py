@@ -102,6 +102,12 @@ class Settings:
         return self.palette.colours + tuple(colour for colour in self.locked if colour not in have)
 
     @property
+    def pinned(self) -> tuple[Colour, ...]:
+        """Colours whose pixels no dither may change."""
+        # The automatic dither already leaves flat areas alone, and pinning a whole palette would cost it bytes.
+        return self.locked + self.given * (self.dither != "auto")
+
+    @property
     def fit_key(self) -> tuple[Any, ...]:
         """What the palette depends on."""
         k = None if self.exact_palette else self.k
@@ -178,6 +184,8 @@ class PointSettings:
     seed: int = FitSettings.seed
 
     def __post_init__(self) -> None:
+        if self.columns and len(set(self.columns)) < len(self.columns):
+            raise SettingsError("A column is named twice.")
         self.for_fit(self.k if self.k != "auto" else 1 if isinstance(self.init, str) else len(self.init))
 
     def for_fit(self, k: int) -> FitSettings:

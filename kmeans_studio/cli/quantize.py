@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from kmeans_studio.cli.running import compile_first, drive, refuse_existing, tell, tell_fault
 from kmeans_studio.errors import FileError, SettingsError
-from kmeans_studio.formats.atomic import write_bytes
+from kmeans_studio.formats.atomic import make_folder, write_bytes
 from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.formats.images.writing import format_for
 from kmeans_studio.phrases import count_of, describe_change
@@ -58,13 +58,15 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.export_palette and palette:
         from kmeans_studio.formats.palettes import write_palette
 
+        make_folder(Path(arguments.export_palette).parent)
         for notice in write_palette(palette, arguments.export_palette, arguments.palette_format):
             tell(notice)
     if len(outcomes) > 1:
         tell(summarise(outcomes))
     if arguments.json:
         print(json.dumps({"files": [outcome.as_json() for outcome in outcomes], "summary": summarise(outcomes)}))
-    return int(any(outcome.status in ("failed", "blocked") for outcome in outcomes))
+    undone = ("failed", "blocked", "skipped") if target == _PIPE else ("failed", "blocked")  # a pipe has no image
+    return int(any(outcome.status in undone for outcome in outcomes))
 
 
 def _single_target(arguments: argparse.Namespace) -> Path | None:
@@ -94,12 +96,8 @@ def _single_target(arguments: argparse.Namespace) -> Path | None:
 
 def _settings(arguments: argparse.Namespace, target: Path | None) -> Settings:
     options = {field.name: getattr(arguments, field.name) for field in fields(Settings)}
-    for name in ("lock", "delete"):
+    for name in ("lock", "delete", "recolour"):
         options[name] = options[name] and ",".join(options[name])
-    if options["recolour"]:
-        options["recolour"] = [change.split("=") for change in options["recolour"]]
-        if any(len(change) != 2 for change in options["recolour"]):
-            raise SettingsError("Write --recolour as '#rrggbb=#rrggbb'.")
     if target is not None and target.suffix:
         options["format"] = format_for(target)
         if arguments.format not in (None, options["format"]):
@@ -112,7 +110,10 @@ def _pairs(arguments: argparse.Namespace, target: Path | None, settings: Setting
         return [(Path(arguments.inputs[0]), target)]
     folder = None if arguments.output is None else Path(arguments.output)
     suffix = SUFFIX if arguments.suffix is None else arguments.suffix
-    inputs = find_inputs(arguments.inputs, folder, suffix)
+    found = find_inputs(arguments.inputs, folder, suffix)
+    inputs = found.files
+    for notice in found.notices:
+        tell(notice)
     if not inputs:
         raise FileError(f"There are no images in {', '.join(arguments.inputs)}.")
     return list(zip((x.path for x in inputs), output_paths(inputs, folder, settings.format, suffix), strict=True))
@@ -121,6 +122,10 @@ def _pairs(arguments: argparse.Namespace, target: Path | None, settings: Setting
 def _check_exports(arguments: argparse.Namespace, pairs: list[tuple[Path, Path]], settings: Settings) -> None:
     if len(pairs) > 1 and (arguments.export_labels or arguments.export_masks):
         raise SettingsError("--export-labels and --export-masks take one image at a time.")
+    if arguments.export_labels:
+        from kmeans_studio.formats.images.labels import check_label_path
+
+        check_label_path(arguments.export_labels)
     if arguments.export_palette:
         from kmeans_studio.formats.palettes import palette_format
 

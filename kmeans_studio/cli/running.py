@@ -47,7 +47,7 @@ def tell(message: str) -> None:
 
 
 def tell_fault(message: str, kind: type[Exception] | None) -> None:
-    tell(f"{message.rstrip('.')} with --frame." if kind is FrameChoiceError else message)
+    tell(f"{message} The option is --frame N." if kind is FrameChoiceError else message)
 
 
 def refuse_existing(paths: Sequence[str | Path | None], overwrite: bool) -> None:
@@ -58,7 +58,7 @@ def refuse_existing(paths: Sequence[str | Path | None], overwrite: bool) -> None
 
 def compile_first(parts: Sequence[str]) -> None:
     if warmup.start_compiling(parts):
-        tell(f"{warmup.STAGE}…")
+        tell(f"{warmup.COMPILING}…")
         drive(warmup.compiled(parts), bar=False)
 
 

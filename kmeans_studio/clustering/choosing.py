@@ -16,6 +16,7 @@ _WIDE_RANGE = 128
 _SWEEP_SAMPLES = 8192
 _SILHOUETTE_SAMPLES = 600
 _SHARP = 2.0  # how many times faster the inertia must fall before a K than after it
+_GENTLE = 1.4
 
 
 class Sweep(NamedTuple):
@@ -32,7 +33,7 @@ def sweep(samples: Samples, settings: FitSettings, most: int | None = None, silh
     subset = samples.subset(_SWEEP_SAMPLES, rng) if most is None or samples.dimensions > 4 else samples
     scale = float(samples.weights.sum() / subset.weights.sum())
     usual = most or max(min(subset.count, 3), min(_USUAL_RANGE, subset.count // 2))
-    limit = most or max(usual, min(_WIDE_RANGE, subset.count // 30))
+    limit = most or max(usual, min(_WIDE_RANGE, subset.count // 8))
     rows = np.sort(rng.permutation(subset.count)[: _SILHOUETTE_SAMPLES * silhouette])
     gaps = distances(subset.points[rows], subset.points[rows]) if silhouette else None
     centers, inertias, silhouettes = subset.points[:1], list[float](), list[float]()
@@ -56,23 +57,38 @@ def sweep(samples: Samples, settings: FitSettings, most: int | None = None, silh
 
 def _summary(inertias: list[float], silhouettes: list[float]) -> Sweep:
     values = np.array(inertias)
-    # With no sharp bend, take the point farthest below the straight line between the curve's ends.
+    # With no bend, take the point farthest below the straight line between the curve's ends.
     sag = np.linspace(values[0], values[-1], len(values)) - values
-    elbow = _sharp_elbow(values) or int(sag.argmax()) + 1
+    elbow = _sharp_elbow(values) or _gentle_elbow(values) or int(sag.argmax()) + 1
     return Sweep(tuple(range(1, len(values) + 1)), tuple(inertias), tuple(silhouettes), elbow)
 
 
+def _slopes(inertias: np.ndarray) -> np.ndarray:
+    """Of log inertia against log K, which for shapeless data is a straight line. The first leads to K = 2."""
+    return -np.diff(np.log(inertias)) / np.diff(np.log(np.arange(1, len(inertias) + 1)))
+
+
 def _sharp_elbow(inertias: np.ndarray) -> int | None:
-    """Shapeless data gives a straight line of log inertia against log K, so look for a break in its slope."""
     if inertias[-1] <= 1e-12 * inertias[0]:
         return len(inertias)
-    slopes = -np.diff(np.log(inertias)) / np.diff(np.log(np.arange(1, len(inertias) + 1)))
-    breaks = [
-        (slopes[at] - after, at + 2)
-        for at in range(len(slopes) - 2)
-        if slopes[at] > _SHARP * (after := slopes[at + 1 : at + 4].mean()) and slopes[at] > 1.5 * slopes[at + 1]
-    ]
+    slopes, breaks = _slopes(inertias), []
+    for at in range(len(slopes) - 2):
+        # At a large K, one step's slope is mostly luck, so a break must show over several.
+        span = 1 + (at + 2) // 12
+        before, after = slopes[at + 1 - span : at + 1].mean(), slopes[at + 1 : at + 3 + span].mean()
+        if min(before, slopes[at]) > _SHARP * after and slopes[at] > 1.5 * slopes[at + 1]:
+            breaks.append((before - after, at + 2))
     return max(breaks)[1] if breaks else None
+
+
+def _gentle_elbow(inertias: np.ndarray) -> int | None:
+    """Clusters that overlap bend the line without breaking it. At a small K, any shape does that too."""
+    slopes = _slopes(inertias[: _USUAL_RANGE + 1])
+    bends = [
+        (slopes[at - 2 : at + 1].mean() / max(slopes[at + 1 : at + 5].max(), 1e-9), at + 2)
+        for at in range(6, len(slopes) - 3)
+    ]
+    return max(bends)[1] if bends and max(bends)[0] > _GENTLE else None
 
 
 def _silhouette(gaps: np.ndarray, labels: np.ndarray, k: int) -> float:

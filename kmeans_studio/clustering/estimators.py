@@ -15,7 +15,7 @@ from kmeans_studio.clustering.nearest import distances, nearest, tally
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.jobs import finish
-from kmeans_studio.settings import FitSettings, check_number
+from kmeans_studio.settings import FitSettings, check_choice, check_number
 
 
 class NotFittedError(SettingsError, AttributeError):
@@ -65,9 +65,21 @@ class _Estimator:
     def predict(self, X: Any) -> np.ndarray:
         return nearest(self._like_training(X), self.cluster_centers_, self._seed)
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any) -> Any:
         """The distance from each point to each centre."""
-        return distances(self._like_training(X), self.cluster_centers_)
+        found = distances(self._like_training(X), self.cluster_centers_)
+        if getattr(self, "_sklearn_output_config", {}).get("transform") != "pandas":
+            return found
+        import pandas
+
+        index = X.index if isinstance(X, pandas.DataFrame) else None
+        return pandas.DataFrame(found, index, self.get_feature_names_out())
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        if transform is not None:
+            check_choice("transform", transform, ("default", "pandas"))
+            self._sklearn_output_config = {"transform": transform}  # the name that `clone` copies
+        return self
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of these points."""
@@ -118,7 +130,10 @@ class _Estimator:
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "cluster_centers_"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
+            # Code that catches scikit-learn's error has loaded it.
+            theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
+            kind = type("NotFittedError", (NotFittedError, theirs), {}) if theirs else NotFittedError
+            raise kind(f"This {type(self).__name__} is not fitted yet: call fit first.")
 
     def _like_training(self, X: Any) -> np.ndarray:
         self._check_fitted()

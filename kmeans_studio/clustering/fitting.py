@@ -41,7 +41,7 @@ def fit(samples: Samples, settings: FitSettings, fixed: np.ndarray | None = None
         if best is None or attempt.inertia < best.inertia:
             best = attempt
     assert best is not None
-    return _without_empty(replace(best, restarts=tuple(ends)), 0 if fixed is None else len(fixed))
+    return _without_empty(samples, replace(best, restarts=tuple(ends)), 0 if fixed is None else len(fixed))
 
 
 def _fit_lloyd(samples: Samples, settings: FitSettings, rng: np.random.Generator, fixed: np.ndarray | None) -> Job[Fit]:
@@ -101,7 +101,7 @@ def _fit_minibatch(
     )
 
 
-def _without_empty(result: Fit, held: int) -> Fit:
+def _without_empty(samples: Samples, result: Fit, held: int) -> Fit:
     kept = result.weights > 0
     kept[:held] = True
     if kept.all():
@@ -111,7 +111,7 @@ def _without_empty(result: Fit, held: int) -> Fit:
     return replace(
         result,
         centers=result.centers[kept],
-        labels=np.maximum(kept.cumsum() - 1, 0).astype(np.int32)[result.labels],
+        labels=nearest(samples.points, result.centers[kept], result.seed),
         weights=result.weights[kept],
         notices=(f"Found {found} of the {asked} clusters asked for: {cause}.",),
     )

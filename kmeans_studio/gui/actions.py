@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QMainWindow, QMenu
 
 from kmeans_studio.gui.theme import SCHEMES, icon
 from kmeans_studio.gui.widgets import as_tip
@@ -81,7 +81,9 @@ ROWS = {
     "reset": Row("Reset &settings", "source"),
     "cancel": Row("Ca&ncel", "", "Esc", "", "Stop the work in progress"),
     **{
-        f"mode_{mode}": Row(mode.capitalize(), "image", f"Ctrl+{number}", "", tip, "", True)
+        f"mode_{mode}": Row(
+            f"&{mode.capitalize()}" if mode != "segments" else "Se&gments", "image", f"Ctrl+{number}", "", tip, "", True
+        )
         for number, (mode, tip) in enumerate(zip(MODES, _MODE_TIPS, strict=True), 1)
     },
     "boundaries": Row("&Boundaries", "image segments", "Ctrl+B", "", "Outline the segments", "", True),
@@ -105,7 +107,7 @@ ROWS = {
     "keep_frame": Row(
         "Open this frame alone", "animated file", "", "", "Work on this frame as a still picture", "This frame only"
     ),
-    **{f"scheme_{scheme}": Row(scheme.capitalize(), checkable=True) for scheme in SCHEMES},
+    **{f"scheme_{scheme}": Row(f"&{scheme.capitalize()}", checkable=True) for scheme in SCHEMES},
     "reset_layout": Row("Reset &layout"),
     "lock": Row(
         "&Lock",
@@ -128,13 +130,23 @@ ROWS = {
     "type_lock": Row("Lock a &typed colour", "image", "Ctrl+Shift+L"),
     "lock_clear": Row("Add a cl&ear entry", "image no_clear"),
     "copy_colour": Row("&Copy colour", "image chosen"),
-    "recolour": Row("&Recolour…", "image one_chosen", "F2", "", "Show this entry's pixels in another colour"),
+    "recolour": Row(
+        "&Recolour…",
+        "image one_chosen editable",
+        "F2",
+        "",
+        "Show this entry's pixels in another colour. In a list, it needs one palette for all",
+    ),
     "merge": Row(
-        "&Merge", "image several_chosen", "Ctrl+M", "", "Make one entry of the chosen ones. Ctrl-click chooses several"
+        "&Merge",
+        "image several_chosen editable",
+        "Ctrl+M",
+        "",
+        "Make one entry of the chosen ones. Ctrl-click chooses several",
     ),
     "delete": Row(
         "&Delete",
-        "image chosen",
+        "image chosen editable",
         Key.Delete,
         "",
         "Remove the chosen entries; their pixels take the nearest that remain",
@@ -167,12 +179,12 @@ ROWS = {
 
 # A name with a capital is a submenu, and "-" is a separator.
 _MENUS = {
-    "&File": "open open_folder Recent Samples - export_image export_palette export_all export_beside export_labels "
+    "&File": "open open_folder &Recent &Samples - export_image export_palette export_all export_beside export_labels "
     "export_masks export_table export_centres export_scatter export_chart - close quit",
     "&Edit": "undo redo - copy copy_command paste - auto reset cancel",
     "&View": " ".join(f"mode_{mode}" for mode in MODES) + " boundaries - zoom_in zoom_out fit actual_size - "
-    "replay play previous_frame next_frame keep_frame - Theme reset_layout",
-    "&Palette": "lock pick type_lock lock_clear - copy_colour recolour merge delete Sort - Use_palette clear_edits",
+    "replay play previous_frame next_frame keep_frame - T&heme reset_layout",
+    "&Palette": "lock pick type_lock lock_clear - copy_colour recolour merge delete &Sort - &Use_palette clear_edits",
     "&Clusters": "stepping back assign update run - compare",
     "&Help": "about",
 }
@@ -199,13 +211,16 @@ class Actions(dict[str, QAction]):
         for name in names.split():
             if name == "-":
                 menu.addSeparator()
-            elif name[0].isupper():
-                self._fill(name, menu.addMenu(name.replace("_", " ")), _SUBMENUS.get(name, ""))
+            elif not name.islower():
+                key = name.replace("&", "")
+                self._fill(key, menu.addMenu(name.replace("_", " ")), _SUBMENUS.get(key, ""))
             else:
                 menu.addAction(self[name])
 
     def bind(self, **slots: Callable[[], object]) -> None:
         for name, slot in slots.items():
+            if name not in ("cancel", "undo", "redo"):
+                self[name].triggered.connect(_finish_typing)
             self[name].triggered.connect(lambda _=False, slot=slot: slot())
 
     def enable(self, facts: Iterable[str]) -> None:
@@ -216,6 +231,12 @@ class Actions(dict[str, QAction]):
             self[name].setEnabled(not missing)
         self.menus["Palette"].menuAction().setVisible("image" in facts)
         self.menus["Clusters"].menuAction().setVisible("points" in facts)
+
+
+def _finish_typing() -> None:
+    """A number that was typed but not entered counts, for an export above all."""
+    if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
+        box.interpretText()
 
 
 def _make(name: str, row: Row, window: QMainWindow) -> QAction:

@@ -1,9 +1,19 @@
 """Where the views sit. Images and points share them, and each brings the panels that are its own."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QFrame,
+    QScrollArea,
+    QSplitter,
+    QStackedWidget,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from kmeans_studio.gui.actions import Actions
 from kmeans_studio.gui.lanes import Lane
@@ -73,10 +83,11 @@ class Desk:
         self.charts = named(QTabWidget(documentMode=True), "Charts")
         for chart, title, tip in (
             (self.inertia, "Inertia", "The sum of squared distances, after each iteration. Click to see one."),
-            (self.elbow, "Elbow", "Inertia against K. Past the elbow, more clusters gain little."),
-            (self.tradeoff, "Size", "File size and error (100 minus the quality) against K."),
+            (self.elbow, "Elbow", "Inertia against K. Past the elbow, more clusters gain little. Click to adopt a K."),
+            (self.tradeoff, "Size", "File size and error (100 minus the quality) against K. Click to adopt a K."),
         ):
             self.charts.setTabToolTip(self.charts.addTab(chart, title), tip)
+        named(self.charts.tabBar(), "Charts")
         self.charts.setCornerWidget(button(actions["replay"]))
 
         self.files = _Slot()
@@ -109,6 +120,10 @@ class Desk:
                 panels.scatter_home.layout().addWidget(self.scatter, 1)  # type: ignore[union-attr]
                 self.scatter.show()
         self._pages.setCurrentIndex(panels is not None)
+        # Children are listed in the order of their layouts, which moving the panels about has not kept for Tab.
+        stops = [x for x in self.whole.findChildren(QWidget) if x.focusPolicy() & Qt.FocusPolicy.TabFocus]
+        for first, second in pairwise(x for x in stops if not isinstance(x.parent(), QAbstractSpinBox)):
+            QWidget.setTabOrder(first, second)
 
     def offer_charts(self, elbow: bool, tradeoff: bool) -> None:
         for chart, offered in ((self.elbow, elbow), (self.tradeoff, tradeoff)):

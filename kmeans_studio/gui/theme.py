@@ -35,6 +35,8 @@ def apply_scheme(scheme: str) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, mix(colours[Role.Text], colours[Role.Window], 0.6))
     palette.setColor(Role.HighlightedText, QColor("white"))
     palette.setColor(Role.Accent, colours[Role.Highlight])
+    for role in (Role.Highlight, Role.Accent):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, mix(colours[Role.Text], colours[Role.Window], 0.8))
     QApplication.setPalette(palette)
 
 

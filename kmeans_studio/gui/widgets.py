@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QMenu, QSizePolicy, QSpinBox, QToolButton, QWidget
 
@@ -119,3 +119,12 @@ def as_image(pixels: np.ndarray, table: np.ndarray | None = None) -> QImage:
     if table is not None:
         image.setColorTable((table & 0xFF00FF00 | table >> 16 & 255 | (table & 255) << 16).tolist())
     return image
+
+
+class ShortcutsFirst(QObject):
+    """A number box would keep Undo, and on Linux Ctrl+E and others, for its own text."""
+
+    def eventFilter(self, watched: QObject, event: Any) -> bool:
+        if event.type() != QEvent.Type.ShortcutOverride or not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            return False
+        return event.key() not in (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_V, Qt.Key.Key_X)

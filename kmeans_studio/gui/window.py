@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QToolBar
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QMainWindow, QMessageBox, QToolBar
 
 from kmeans_studio import __version__
 from kmeans_studio.gui import dialogs
@@ -18,7 +18,7 @@ from kmeans_studio.gui.opener import Opener
 from kmeans_studio.gui.points.mode import PointMode
 from kmeans_studio.gui.theme import SCHEMES, apply_scheme, icon
 from kmeans_studio.gui.views.welcome import read_thumbnails
-from kmeans_studio.gui.widgets import named
+from kmeans_studio.gui.widgets import ShortcutsFirst, named
 from kmeans_studio.gui.workspace import Workspace
 from kmeans_studio.pipeline.warmup import get_ready
 from kmeans_studio.settings import MAX_COLOURS
@@ -42,6 +42,9 @@ class MainWindow(QMainWindow):
         self._connect()
         for mode in (self.points, self.images):  # every view has its place from the start
             space.desk.show_panels(mode.panels)
+        shortcuts_first = ShortcutsFirst(self)
+        for box in self.findChildren(QAbstractSpinBox):
+            box.installEventFilter(shortcuts_first)
         self._switch(None)
         self._reset_layout()
         self.restoreGeometry(QByteArray.fromBase64(space.preferences.get("geometry", "").encode(errors="ignore")))
@@ -112,6 +115,8 @@ class MainWindow(QMainWindow):
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
 
     def _show_opened(self, opened: Any, preview: Any, settings: Any) -> None:
+        leaving = self.mode is self.images and (opened.picture or opened.table) and "edited" in self.images.facts()
+        back = [(f"Back to {self.images.name}", partial(self._go_back, *self.images.work))] if leaving else []
         if opened.picture is not None:
             self._switch(self.images)
             self.images.open(opened, preview)
@@ -124,8 +129,15 @@ class MainWindow(QMainWindow):
             self.images.next_palette = opened.palette
             self.space.say(f"The palette {opened.palette.title} will be used for the next image that you open.")
             self.opener.failed.emit()  # the open work goes on
-        if opened.notices:
-            self.space.say(" ".join(opened.notices))
+        if opened.notices or back:
+            edits = ["The locks and edits stayed with the last picture."] * len(back)
+            self.space.say(" ".join([*opened.notices, *edits]), "notice", back)
+
+    def _go_back(self, opened: Any, preview: Any, state: Any) -> None:
+        self.space.opening.cancel()
+        self._switch(self.images)
+        self.images.open(opened, preview)
+        self.space.document.start(state)
 
     def _close_source(self) -> None:
         self.space.opening.cancel()
@@ -165,8 +177,7 @@ class MainWindow(QMainWindow):
             space.opening.cancel()
             self.opener.failed.emit()
         elif space.exporting.busy and not (space.viewing.busy and self.mode and not self.mode.current):
-            space.exporting.cancel()
-            space.say("The export was stopped. Files that were already written are whole, and stay.")
+            space.stop_exporting()
         elif self.mode:
             self.mode.cancel()
 

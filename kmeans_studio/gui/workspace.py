@@ -70,6 +70,10 @@ class Workspace(QObject):
 
         self.exporting.append(Task(work, report))
 
+    def stop_exporting(self) -> None:
+        self.exporting.cancel()
+        self.say("The export was stopped. Files that were already written are whole, and stay.")
+
     def copy_text(self, text: str, what: str) -> None:
         QApplication.clipboard().setText(text)
         self.status.flash(f"Copied {what}.")

@@ -12,6 +12,7 @@ import numpy as np
 from kmeans_studio.clustering.tiles import LANES
 from kmeans_studio.native.compiling import frozen, inline, kernel
 from kmeans_studio.native.simd import convert, full, load, reinterpret, sqrt, store, where
+from kmeans_studio.palette import Colour
 
 # The sRGB curve is u^2.4, which is u^2 times this polynomial in the root of u, to one part in a million.
 _ROOTS = np.sqrt(np.linspace(0.09, 1, 40))
@@ -71,6 +72,14 @@ def pack(rgba: np.ndarray) -> np.ndarray:
 
 def unpack(packed: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(packed, np.uint32)[..., None].view(np.uint8)
+
+
+def as_colours(packed: np.ndarray) -> list[Colour]:
+    return list(zip(*unpack(packed).T.tolist(), strict=True))
+
+
+def as_packed(colours: list[Colour] | tuple[Colour, ...]) -> np.ndarray:
+    return pack(np.frombuffer(b"".join(map(bytes, colours)), np.uint8).reshape(-1, 4))
 
 
 def coordinates(packed: np.ndarray, space: Space) -> np.ndarray:

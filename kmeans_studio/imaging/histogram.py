@@ -53,16 +53,14 @@ def build_histogram(frames: np.ndarray, samples: int, fewest_bins: int) -> Histo
     """Count about `samples` pixels, in the coarsest bins of which at least `fewest_bins` are filled."""
     pixels = pack(frames).reshape(-1)
     kinds = np.bitwise_or.reduce(spread(_alpha_kinds, [(pixels[a:b],) for a, b in chunks(len(pixels), 0.1)]))
-    step = max(1, len(pixels) // samples)
     counted = _count(pixels, 1, 8, _EXACT_COLOURS)
-    exact, room = counted is not None, max(1 << (11 * fewest_bins).bit_length(), 2**14)
+    exact, step = counted is not None, max(1, len(pixels) // samples)
     if counted is None:
-        # A photo fills about four times as many bins with each bit, and some 2,000 with five.
-        depth = int(np.clip(5 + np.log2(fewest_bins / 500) // 2, 5, 8))
-        while (counted := _count(pixels, step, depth, room)) is None:
-            depth -= 1
-        while len(counted[0]) < fewest_bins and depth < 8 and (finer := _count(pixels, step, depth + 1, room)):
-            counted, depth = finer, depth + 1
+        counted = _count_in_bins(pixels, step, fewest_bins)
+        # A small subject on a wide plain or clear ground draws few of the samples.
+        subject = max(1.0, counted[1].sum() - counted[1].max(initial=0))
+        if step > 1 and subject < len(pixels) / 16:
+            counted = _count_in_bins(pixels, max(1, step // 32, int(4 * subject / samples)), fewest_bins)
     flat = _flat_colours(pixels, frames.shape[2])
     return Histogram(
         *counted, exact, bool(kinds & 1), bool(kinds & 2), bool(kinds & 4), flat, exact and _has_hard_edges(pixels)
@@ -91,6 +89,17 @@ def merge_histograms(parts: Sequence[Histogram], most: int = 2**17) -> Histogram
         np.unique(np.concatenate([part.flat for part in parts])),
         all(part.line_art for part in parts),
     )
+
+
+def _count_in_bins(pixels: np.ndarray, step: int, fewest_bins: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    room = max(1 << (11 * fewest_bins).bit_length(), 2**14)
+    # A photo fills about four times as many bins with each bit, and some 2,000 with five.
+    depth = int(np.clip(5 + np.log2(fewest_bins / 500) // 2, 5, 8))
+    while (counted := _count(pixels, step, depth, room)) is None:
+        depth -= 1
+    while len(counted[0]) < fewest_bins and depth < 8 and (finer := _count(pixels, step, depth + 1, room)):
+        counted, depth = finer, depth + 1
+    return counted
 
 
 def _mask(depth: int) -> int:

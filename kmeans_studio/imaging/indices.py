@@ -10,6 +10,9 @@ from kmeans_studio.native.compiling import frozen, kernel
 from kmeans_studio.native.simd import gather, load, scratch, store, total
 from kmeans_studio.native.threads import chunks, spread
 
+_SLOTS = 2**14  # of a hash table, so sparse that most pixels miss at once
+_SCATTER = 0x5BD1E995
+
 
 def count_indices(indices: np.ndarray, size: int) -> np.ndarray:
     flat = frozen(indices.reshape(-1))
@@ -43,6 +46,26 @@ def renumber(indices: np.ndarray, numbers: np.ndarray) -> np.ndarray:
 def _renumber(indices: Any, table: Any, out: Any) -> None:
     for position in range(len(indices)):
         out[position] = table[indices[position]]
+
+
+def restore_exact(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray, wanted: np.ndarray) -> None:
+    """Give each pixel that is one of the `wanted` colours its own entry, whatever the dither chose."""
+    slots = np.full(_SLOTS + len(colours), -1, np.int16)
+    for number in np.flatnonzero(np.isin(colours, wanted)).tolist():
+        slot = int(colours[number]) * _SCATTER >> 32 & (_SLOTS - 1)
+        slots[slot + (slots[slot:] < 0).argmax()] = number
+    flat, out = frozen(pixels.reshape(-1)), indices.reshape(-1)
+    spread(_restore, [(flat[a:b], slots, np.array(colours), out[a:b]) for a, b in chunks(len(out), 0.5)])
+
+
+@kernel
+def _restore(pixels: Any, slots: Any, colours: Any, indices: Any) -> None:
+    for position in range(len(pixels)):
+        slot = np.int64(pixels[position]) * _SCATTER >> 32 & (_SLOTS - 1)
+        while slots[slot] >= 0:
+            if colours[slots[slot]] == pixels[position]:
+                indices[position] = slots[slot]
+            slot += 1
 
 
 def psnr(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray) -> float:

@@ -9,7 +9,7 @@ from kmeans_studio.clustering.fitting import Fit, fit
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest, squared_errors
 from kmeans_studio.clustering.samples import Samples
-from kmeans_studio.clustering.swaps import merge_cheapest
+from kmeans_studio.imaging.accents import rescue_accents
 from kmeans_studio.imaging.colour import FITTING, OPAQUE, colours_at, coordinates, pack, unpack
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
@@ -18,10 +18,6 @@ from kmeans_studio.settings import FitSettings, Settings
 
 _WEIGHT_POWER = 0.8  # under 1, so that a photo's wide plain areas do not take every entry
 _TRANSLUCENT_WEIGHT = 0.3  # soft edges are thin, and would take entries that only they can use
-_ACCENT_DISTANCE = 0.125  # in Oklab: another colour, not another shade
-_ACCENT_RADIUS = 0.07
-_ACCENT_SHARE = 1e-4
-_ACCENT_PIXELS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +71,7 @@ def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: Settin
 
     engine, fixed = fit_settings(k, settings, histogram), cloud.locate(locked) if held else None
     result = yield from fit(cloud.samples, engine, fixed)
-    if cloud.perceptual and (rescue := _rescue_accents(cloud, result, held)):
+    if cloud.perceptual and (rescue := rescue_accents(histogram, cloud.samples, result, held)):
         # The weights are no longer those of the first fit, so the second one is the one to chart.
         samples, centers = rescue
         again = replace(engine, init=centers, swaps=False)
@@ -103,30 +99,6 @@ def given_palette(cloud: ColourCloud, colours: np.ndarray) -> PaletteFit:
 def errors_from(cloud: ColourCloud, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     labels = nearest(cloud.points, centers)
     return labels, squared_errors(cloud.points, labels, centers)
-
-
-def _rescue_accents(cloud: ColourCloud, result: Fit, held: int) -> tuple[Samples, np.ndarray] | None:
-    """Find small patches of colour far from every centre. Give each a centre, and the weight to keep it."""
-    k, points, counts = len(result.centers), cloud.points, cloud.histogram.counts
-    errors = squared_errors(points, result.labels, result.centers)
-    solid = cloud.histogram.colours >= OPAQUE  # a soft edge is no accent
-    far = np.flatnonzero(solid & (errors > max(_ACCENT_DISTANCE**2, 9 * result.inertia / counts.sum())))
-    least = max(_ACCENT_PIXELS, _ACCENT_SHARE * counts.sum())
-    weights, accents = np.array(cloud.samples.weights), list[np.ndarray]()
-    for _ in range(8):
-        if len(accents) >= (k - held + 1) // 4 or counts[far].sum() < least:
-            break
-        near = ((points - points[far[(counts[far] * errors[far] ** 2).argmax()]]) ** 2).sum(1) < _ACCENT_RADIUS**2
-        patch, far = far[near[far]], far[~near[far]]
-        # The far end of a broad smear of colour has most of its neighbours on the near side.
-        if counts[patch].sum() >= max(least, 0.6 * counts[near].sum()):
-            weights[patch] *= max(1.0, weights.sum() / (2 * k) / weights[patch].sum())
-            accents.append(np.average(points[patch], 0, counts[patch]))
-    if not accents:
-        return None
-    return Samples(points, weights), np.vstack(
-        [merge_cheapest(result.centers, result.weights, k - len(accents), held), accents]
-    )
 
 
 def _keep_flat_colours(cloud: ColourCloud, result: Fit, colours: np.ndarray) -> None:

@@ -7,10 +7,21 @@ why reordering a palette, or giving back one that was fitted, changes nothing.
 import numpy as np
 
 from kmeans_studio.clustering.nearest import nearest, squared_errors
-from kmeans_studio.imaging.colour import OPAQUE, OPPONENT_SRGB, SEEN, SPACES, VISIBLE, coordinates, pack, unpack
+from kmeans_studio.imaging.colour import (
+    OPAQUE,
+    OPPONENT_SRGB,
+    SEEN,
+    SPACES,
+    VISIBLE,
+    as_packed,
+    coordinates,
+    pack,
+    unpack,
+)
 from kmeans_studio.imaging.dither import bayer, diffuse
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
+from kmeans_studio.imaging.indices import restore_exact
 from kmeans_studio.imaging.regions import absorb_small_regions
 from kmeans_studio.imaging.remap import remap
 from kmeans_studio.imaging.trellis import dither_for_size
@@ -19,6 +30,7 @@ from kmeans_studio.native.compiling import frozen
 from kmeans_studio.settings import Settings
 
 _ERROR_SAMPLES = 1024
+_MOST_PINNED_RUNS = 16  # colours that the dither itself steers round; each costs it a comparison for every pixel
 
 
 def canonical(colours: np.ndarray) -> np.ndarray:
@@ -34,21 +46,27 @@ def render(frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settin
     dither = "none" if plain or (settings.dither == "auto" and histogram.line_art) else settings.dither
     typical_error = _typical_error(histogram, colours) if dither == "auto" else 0.0
 
+    pinned = as_packed(settings.pinned)
+    linear = OPPONENT_SRGB if settings.space == "oklab" else SPACES["srgb"]
+
     def render_frame(frame: np.ndarray) -> Job[np.ndarray]:
-        pixels = reachable_alpha(frame, colours, histogram)
-        linear = OPPONENT_SRGB if settings.space == "oklab" else SPACES["srgb"]
+        pixels, strength = reachable_alpha(frame, colours, histogram), settings.strength
+        if dither == "none":
+            indices, _ = yield from remap(pixels, colours, SPACES[settings.space])
+            if settings.min_region > 1:
+                yield from absorb_small_regions(indices, colours, settings.min_region)
+            return indices
         if dither == "auto":
-            effort = EFFORT[settings.effort]
-            return (
-                yield from dither_for_size(pixels, colours, histogram.flat, typical_error, settings.strength, effort)
+            flat = np.concatenate([histogram.flat, pinned[:_MOST_PINNED_RUNS]])
+            indices = yield from dither_for_size(
+                pixels, colours, flat, typical_error, strength, EFFORT[settings.effort]
             )
-        if dither == "bayer":
-            return (yield from bayer(pixels, colours, linear, settings.strength))
-        if dither != "none":
-            return (yield from diffuse(pixels, colours, linear, dither, settings.strength))
-        indices, _ = yield from remap(pixels, colours, SPACES[settings.space])
-        if settings.min_region > 1:
-            yield from absorb_small_regions(indices, colours, settings.min_region)
+        elif dither == "bayer":
+            indices = yield from bayer(pixels, colours, linear, strength)
+        else:
+            indices = yield from diffuse(pixels, colours, linear, dither, strength)
+        if len(pinned):
+            restore_exact(pixels, indices, colours, pinned)
         return indices
 
     if len(frames) == 1:
@@ -56,9 +74,9 @@ def render(frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settin
     indices = np.empty(frames.shape, np.uint8)
     for number, frame in enumerate(frames):
         indices[number] = yield from quietly("Mapping frames", render_frame(frame), number / len(frames))
-        if number and dither != "none":
-            # What did not change keeps its index, or the grain would flicker.
-            np.copyto(indices[number], indices[number - 1], where=frame == frames[number - 1])
+        # What did not change, since the start or the last frame, keeps its index, or the grain would flicker.
+        for earlier in (0, number - 1) if number and dither != "none" else ():
+            np.copyto(indices[number], indices[earlier], where=frame == frames[earlier])
     return indices
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import platformdirs
 
 CACHE_VARIABLE = "KMEANS_STUDIO_CACHE"
+COMPILING = "Compiling for this computer (first use only)"
 
 
 def _fingerprint() -> str:

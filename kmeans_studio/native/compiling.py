@@ -4,16 +4,23 @@ Kernels are serial, release the GIL and allocate nothing: threads come from `thr
 buffers from the caller or `simd.scratch`. Without allocation there is no reference counting in a loop.
 """
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
 
-from kmeans_studio.native.cache import cache_folder
+from kmeans_studio.native.cache import COMPILING, cache_folder
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+@cache
+def _say_compiling() -> None:
+    logging.getLogger("kmeans_studio").warning("%s…", COMPILING)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -28,7 +35,8 @@ def kernel(function: Callable[..., Any]) -> Any:
     # Before it loads anything, Numba imports all that it could need to compile, which is a quarter of a short
     # run. Kernels that allocate nothing load without that.
     with suppress(AttributeError):
-        compiled._cache.load_overload = compiled._cache._load_overload
+        load = compiled._cache._load_overload
+        compiled._cache.load_overload = lambda *asked: load(*asked) or _say_compiling()
     return compiled
 
 

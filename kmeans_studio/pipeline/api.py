@@ -30,6 +30,7 @@ def quantize(image: Any, k: int | str | None = None, *, frame: int | None = None
 
 def shared_palette(images: Iterable[Any], k: int | str | None = None, **options: Any) -> Palette:
     """One palette for all the images, to pass to `quantize` as `palette`."""
+    images = [images] if isinstance(images, str | bytes | PathLike) else images
     shared = SharedPalette([partial(_picture, image) for image in images], strict=True)
     return finish(shared.palette(make_settings(k=k, **options)))
 

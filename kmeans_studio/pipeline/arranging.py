@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kmeans_studio.imaging.colour import SPACES, coordinates, pack, unpack
+from kmeans_studio.imaging.colour import SPACES, as_colours, as_packed, coordinates
 from kmeans_studio.palette import CLEAR, Colour, Palette
 from kmeans_studio.settings import Settings
 
@@ -17,14 +17,6 @@ class Entry(NamedTuple):
     pixels: int
     locked: bool
     sources: tuple[Colour, ...]  # the colours before editing whose pixels it holds
-
-
-def as_colours(packed: np.ndarray) -> list[Colour]:
-    return list(zip(*unpack(packed).T.tolist(), strict=True))
-
-
-def as_packed(colours: list[Colour] | tuple[Colour, ...]) -> np.ndarray:
-    return pack(np.frombuffer(b"".join(map(bytes, colours)), np.uint8).reshape(-1, 4))
 
 
 def as_palette(entries: tuple[Entry, ...], title: str) -> Palette:
@@ -85,6 +77,14 @@ def _ordered(entries: list[Entry], order: str | tuple[Colour, ...]) -> list[Entr
             places.setdefault(colour if colour[3] else CLEAR, []).append(place)
         wanted = [places.get(entry.colour if entry.colour[3] else CLEAR) for entry in entries]
         keys = np.array([free.pop(0) if free else len(order) for free in wanted], float)
+        # A new fit shifts the colours a little, so a place that is left over goes to the nearest that has none.
+        vacant, loose = [place for free in places.values() for place in free], np.flatnonzero(keys == len(order))
+        if vacant and len(loose):
+            gaps = np.array([order[place] for place in vacant])[:, None] - np.array([entries[x].colour for x in loose])
+            gaps = (gaps**2).sum(2).astype(float)
+            for _ in range(min(gaps.shape)):
+                place, entry = divmod(int(gaps.argmin()), len(loose))
+                keys[loose[entry]], gaps[place], gaps[:, entry] = vacant[place], np.inf, np.inf
     else:
         light, a, b, _ = coordinates(as_packed([(*entry.colour[:3], 255) for entry in entries]), SPACES["oklab"])
         hue = np.where(np.hypot(a, b) < _GREY_CHROMA, light - 2, np.arctan2(b, a) % (2 * np.pi))

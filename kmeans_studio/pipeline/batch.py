@@ -1,5 +1,6 @@
 """Many files at once: on all cores, within a budget of memory, with one outcome for each."""
 
+import logging
 import os
 import queue
 import threading
@@ -17,6 +18,7 @@ from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.jobs import Job, Progress, finish
 from kmeans_studio.native.threads import abandon_on, thread_count
 from kmeans_studio.picture import Picture
+from kmeans_studio.pipeline.guarding import same_file
 from kmeans_studio.pipeline.options import make_settings
 from kmeans_studio.pipeline.outcomes import Outcome, Status
 from kmeans_studio.pipeline.planning import SUFFIX, find_inputs, output_paths
@@ -93,7 +95,8 @@ def run_batch(pairs: Sequence[tuple[Path, Path]], settings: Settings, policy: Po
         abandon_on(stop)
         try:
             if os.path.isfile(target) and not policy.overwrite:  # noqa: PTH113 - this one never raises
-                return Outcome(source, target, "blocked", f"{target} already exists")
+                cause = "is the original" if same_file(source, target) else "already exists"
+                return Outcome(source, target, "blocked", f"{target} {cause}")
             with budget.reading(source, policy.frame) as picture:
                 return deliver(finish(_quantizer()(picture).run(settings)), source, target, policy, write)
         except StudioError as error:
@@ -136,7 +139,10 @@ def quantize_files(
 ) -> list[Outcome]:
     """Quantize files and folders into the folder `output`, or beside each input under `suffix`."""
     settings, folder = make_settings(k=k, **options), None if output is None else Path(output)
-    inputs = find_inputs([paths] if isinstance(paths, str | PathLike) else paths, folder, suffix)
+    found = find_inputs([paths] if isinstance(paths, str | PathLike) else paths, folder, suffix)
+    inputs = found.files
+    for notice in found.notices:
+        logging.getLogger("kmeans_studio").warning(notice)
     sources = [entry.path for entry in inputs]
     if shared_palette:
         from kmeans_studio.pipeline.shared import shared_by_files

@@ -4,9 +4,9 @@ import numpy as np
 
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest
-from kmeans_studio.imaging.colour import OPAQUE, SPACES, coordinates, unpack
+from kmeans_studio.imaging.colour import OPAQUE, SPACES, as_packed, coordinates, unpack
 from kmeans_studio.imaging.palette_fitting import ColourCloud
-from kmeans_studio.pipeline.arranging import Entry, as_packed
+from kmeans_studio.pipeline.arranging import Entry
 from kmeans_studio.pipeline.plotting import bounds_of, faded, principal_axes, trails_of
 from kmeans_studio.pipeline.scenes import COLOUR_PROJECTIONS, Dots, Plot
 

@@ -8,12 +8,11 @@ from kmeans_studio.clustering.choosing import Sweep, sweep
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.imaging.catalogue import choose_from
-from kmeans_studio.imaging.colour import VISIBLE
+from kmeans_studio.imaging.colour import OPAQUE, VISIBLE, as_colours, as_packed
 from kmeans_studio.imaging.palette_fitting import ColourCloud, fit_palette, fit_settings, given_palette
 from kmeans_studio.imaging.rendering import canonical
 from kmeans_studio.jobs import Job
 from kmeans_studio.palette import CLEAR, to_hex
-from kmeans_studio.pipeline.arranging import as_colours, as_packed
 from kmeans_studio.settings import MAX_COLOURS, Settings
 
 _SWEEP_COLOURS = 48
@@ -52,6 +51,9 @@ def find_colours(cloud: ColourCloud, settings: Settings) -> Job[Colours]:
             found = yield from choose_from(cloud, catalogue[catalogue >= VISIBLE], k - clear, visible, settings)
         else:
             found = yield from fit_palette(cloud, k - clear, visible, settings)
+    if histogram.has_translucent and (settings.palette or len(wanted)) and (found.colours >= OPAQUE).all():
+        fate = "made clear or opaque" if clear else "blended on white"
+        notices.append(f"The palette has no translucent entry, so translucent pixels are {fate}.")
     return Colours(canonical(np.append(found.colours, as_packed([CLEAR] * clear))), found.history, tuple(notices))
 
 

@@ -69,7 +69,12 @@ def meet_goal(at_k: Callable[[Settings], Job[Result]], settings: Settings, most:
     search, name = _Search(at_k, settings), FORMATS[settings.format].label
     first = yield from quietly("Trying the most colours", at_k(replace(settings, k=most)))
     clear = first.histogram.has_clear
-    fewest = most if settings.exact_palette else min(most, max(1 + clear, len(settings.locked)))
+    # A single colour would fit any size, but is no picture.
+    fewest = (
+        most
+        if settings.exact_palette
+        else min(most, max(1 + (clear or settings.quality is None), len(settings.locked)))
+    )
     # Probing past the boundary gains a per cent or two, which is not worth minutes on a large picture.
     thorough = first.frames.size <= 2**21 or settings.effort == "best"
     source = first.picture.name

@@ -7,7 +7,7 @@ import numpy as np
 from kmeans_studio.clustering.choosing import Sweep
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.formats.images.writing import held_palette
-from kmeans_studio.imaging.colour import pack, unpack
+from kmeans_studio.imaging.colour import as_colours, as_packed, pack, unpack
 from kmeans_studio.imaging.display import boundaries, difference, reduced_levels
 from kmeans_studio.imaging.indices import count_indices, renumber
 from kmeans_studio.imaging.palette_fitting import ColourCloud
@@ -16,7 +16,7 @@ from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.native.compiling import frozen
 from kmeans_studio.palette import to_hex
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.arranging import Entry, arrange, as_colours, as_packed
+from kmeans_studio.pipeline.arranging import Entry, arrange
 from kmeans_studio.pipeline.colour_plot import ColourPlot
 from kmeans_studio.pipeline.colours import sweep_colours
 from kmeans_studio.pipeline.quantizer import Quantizer

@@ -22,6 +22,7 @@ class Opened(NamedTuple):
     palette: Palette | None = None
     notices: tuple[str, ...] = ()
     frame: int | None = None  # the one that was chosen
+    named: Sequence[Path] = ()  # the files and folders that gave the inputs
 
 
 def open_paths(paths: Sequence[Path], frame: int | None = None, **table_options: object) -> Opened:
@@ -29,10 +30,11 @@ def open_paths(paths: Sequence[Path], frame: int | None = None, **table_options:
     kinds = {path: _kind(path) for path in paths}
     images, tables, palettes = ([x for x in kinds if kinds[x] == kind] for kind in ("image", "table", "palette"))
     if images:
-        inputs = find_inputs(images)
+        found = find_inputs(images)
+        inputs = found.files
         if not inputs:
             raise FileError(f"There are no images in {_listed(images)}.")
-        opened = Opened(_first_readable(inputs, frame), inputs, frame=frame)
+        opened = Opened(_first_readable(inputs, frame), inputs, notices=found.notices, frame=frame, named=images)
         used = images + palettes[:1]
     elif tables:
         opened, used = Opened(table=read_table(tables[0], TableOptions(**table_options))), tables[:1]  # type: ignore[arg-type]
@@ -44,7 +46,7 @@ def open_paths(paths: Sequence[Path], frame: int | None = None, **table_options:
         opened = opened._replace(palette=read_palette(palettes[0]))
     left = sorted(kinds.keys() - set(used))
     notice = f"Left out {_listed(left)}: the window holds images and one palette, or one table."
-    return opened._replace(notices=(notice,) if left else ())
+    return opened._replace(notices=opened.notices + (notice,) * bool(left))
 
 
 def _kind(path: Path) -> str:

@@ -22,8 +22,7 @@ def make_settings(**options: Any) -> Settings:
     if isinstance(given.get("max_size"), str):
         given["max_size"] = parse_size(given["max_size"])
     if "recolour" in given:
-        pairs = given["recolour"].items() if isinstance(given["recolour"], Mapping) else given["recolour"]
-        given["recolour"] = tuple((_colour(old), _colour(new)) for old, new in pairs)
+        given["recolour"] = _changes(given["recolour"])
     if "order" in given and not (isinstance(given["order"], str) and given["order"] in ORDERS):
         try:
             given["order"] = _colours(given["order"])
@@ -34,6 +33,8 @@ def make_settings(**options: Any) -> Settings:
         k = given.get("k")
         if k == "auto" or (isinstance(k, Integral) and int(k) < len(given["palette"])):
             given.setdefault("palette_mode", "best")
+    elif given.get("palette_mode", Settings.palette_mode) != Settings.palette_mode:
+        raise SettingsError("A palette mode needs a palette.")
     settings = Settings(**given)
     if "k" in given and settings.k != "auto" and not settings.exact_palette and len(settings.locked) > settings.k:
         raise SettingsError(f"{len(settings.locked)} colours are locked, but k is only {settings.k}.")
@@ -54,6 +55,14 @@ def _colours(values: Any) -> tuple[Colour, ...]:
     if not isinstance(values, Iterable):
         raise SettingsError(f"{values!r} is not a list of colours.")
     return tuple(map(_colour, values.split(",") if isinstance(values, str) else values))
+
+
+def _changes(value: Any) -> tuple[tuple[Colour, Colour], ...]:
+    listed = value.items() if isinstance(value, Mapping) else value.split(",") if isinstance(value, str) else value
+    pairs = [_colours(pair.split("=") if isinstance(pair, str) else pair) for pair in listed]
+    if any(len(pair) != 2 for pair in pairs):
+        raise SettingsError("Write each recolouring as '#rrggbb=#rrggbb'.")
+    return tuple((old, new) for old, new in pairs)
 
 
 def _palette(value: Any) -> Palette:

@@ -21,10 +21,20 @@ class Input(NamedTuple):
     place: Path  # its name, under the folders that an output folder should keep
 
 
-def find_inputs(
-    paths: Iterable[str | os.PathLike[str]], output: Path | None = None, suffix: str = SUFFIX
-) -> list[Input]:
-    """Folders are walked in name order, leaving out hidden files and the outputs of earlier runs."""
+class Inputs(NamedTuple):
+    files: list[Input]
+    earlier: list[Path]  # left out, as the outputs of an earlier run over those files
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        more = f" and {len(self.earlier) - 1:,} more" * (len(self.earlier) > 1)
+        return tuple(
+            f"Left out {path.name}{more}: named like the output of another input." for path in self.earlier[:1]
+        )
+
+
+def find_inputs(paths: Iterable[str | os.PathLike[str]], output: Path | None = None, suffix: str = SUFFIX) -> Inputs:
+    """Folders are walked in name order, leaving out hidden files and the output folder."""
     named = [Path(path) for path in paths]
     several, found = sum(path.is_dir() for path in named) > 1, dict[Path, Input]()
     for path in named:
@@ -36,13 +46,13 @@ def find_inputs(
                 (x for x in subfolders if x[0] != "." and not same_file(output, Path(folder, x))), key=_natural
             )
             for name in sorted(names, key=_natural):
-                file = Path(folder, name)
-                if name[0] != "." and name.lower().endswith(tuple(IMAGE_SUFFIXES)) and _made_from(file, suffix) is None:
+                if name[0] != "." and name.lower().endswith(tuple(IMAGE_SUFFIXES)):
+                    file = Path(folder, name)
                     place = Path(_identity(path).name if several else "", file.relative_to(path))
                     found.setdefault(_identity(file), Input(file, place))
-    # A shell's * names earlier outputs too; they go when their source is there as well.
-    stems = {path.with_name(name) for path in found if path.name for name in (path.stem, _tagged(path))}
-    return [entry for path, entry in found.items() if _made_from(path, suffix) not in stems]
+    stems = {path.parent / path.stem for path in found}
+    earlier = {path for path in found if stems.intersection(_possible_sources(path, suffix))}
+    return Inputs([x for path, x in found.items() if path not in earlier], sorted(found[path].path for path in earlier))
 
 
 def _identity(path: Path) -> Path:
@@ -53,19 +63,21 @@ def _natural(name: str) -> list[str]:
     return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())] + [name]
 
 
-def _tagged(path: Path) -> str:
-    return f"{path.stem}-{path.suffix[1:].lower()}" if path.suffix else path.stem
-
-
-def _made_from(path: Path, suffix: str) -> Path | None:
-    """If this is named like one of our outputs: the path of its source, without an extension."""
+def _possible_sources(path: Path, suffix: str) -> list[Path]:
+    """If this is named like one of our outputs: the paths, less their extension, that would be given its name."""
     stem = path.stem.removesuffix(suffix)
-    return path.with_name(stem) if stem and stem != path.stem else None
+    if stem == path.stem:
+        return []
+    plain, _, tag = stem.rpartition("-")
+    tagged = tag.isdecimal() or f".{tag}" in IMAGE_SUFFIXES
+    return [path.parent / name for name in (stem, plain * tagged) if name]
 
 
-def output_paths(inputs: Sequence[Input], folder: Path | None, format: str, suffix: str = SUFFIX) -> list[Path]:
+def output_paths(
+    inputs: Sequence[Input], folder: Path | None, format: str, suffix: str = SUFFIX, in_place: bool = True
+) -> list[Path]:
     """In `folder`, or beside each input under `suffix`. No two are alike, even where case is ignored, and
-    none is another input."""
+    none is another input. Only with `in_place` may an input in `folder` be its own output."""
     if set(suffix) & {"/", os.sep, "\0"}:
         raise SettingsError(f"The suffix {suffix!r} cannot be part of a file name.")
     endings, outputs = FORMATS[format].suffixes, dict[int, Path]()
@@ -77,12 +89,17 @@ def output_paths(inputs: Sequence[Input], folder: Path | None, format: str, suff
     # A file already in the output format has first claim to its name.
     for number in sorted(range(len(inputs)), key=lambda n: inputs[n].path.suffix.lower() not in endings):
         entry = inputs[number]
-        home, tail = (entry.path.parent, suffix) if folder is None else (folder / entry.place.parent, "")
-        stems = chain([entry.path.stem, _tagged(entry.path)], (f"{entry.path.stem}-{n}" for n in count(2)))
-        for stem in stems:
-            outputs[number] = home / f"{stem}{tail}{endings[0]}"
-            name = key(outputs[number])
-            if name not in taken and (name not in sources or name == key(entry.path)):
-                taken.add(name)
+        source, converted = entry.path, entry.path.suffix.lower() not in endings
+        home = source.parent if folder is None else folder / entry.place.parent
+        # Without the suffix, a converted file would be taken for a new input by the next run.
+        beside = folder is None or (same_file(home, source.parent) and (converted or not in_place))
+        tags = chain(
+            [""], [f"-{source.suffix[1:].lower()}"] * (converted and bool(source.suffix)), (f"-{n}" for n in count(2))
+        )
+        for tag in tags:
+            target = outputs[number] = home / f"{source.stem}{tag}{suffix * beside}{endings[0]}"
+            itself = key(target.parent) == key(source.parent) and target.name.casefold() == source.name.casefold()
+            if key(target) not in taken and (key(target) not in sources or itself):
+                taken.add(key(target))
                 break
     return [outputs[number] for number in range(len(inputs))]

@@ -14,9 +14,9 @@ from kmeans_studio.clustering.nearest import distances, nearest
 from kmeans_studio.clustering.seeding import starting_centers
 from kmeans_studio.clustering.stepping import Step
 from kmeans_studio.formats.tables import Table
+from kmeans_studio.imaging.colour import as_colours, as_packed
 from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.palette import parse_colour
-from kmeans_studio.pipeline.arranging import as_colours, as_packed
 from kmeans_studio.pipeline.plotting import bounds_of, faded, principal_axes, rasterise, trails_of
 from kmeans_studio.pipeline.points import Clustering, PointSet, in_reading_order, scaled_fit_settings
 from kmeans_studio.pipeline.scenes import Dots, Plot, PointLook, PointScene, Swatch
@@ -53,7 +53,7 @@ class Projection:
         else:
             mean, self._matrix, shares = principal_axes(points.samples.points)
             self._offset = -mean @ self._matrix
-            titles = f"first principal axis ({shares[0]:.0%})", f"second principal axis ({shares[1]:.0%})"
+            titles = f"PC 1 ({shares[0]:.0%})", f"PC 2 ({shares[1]:.0%})"
         places = self.project(points.samples.points)
         if len(names) == 1:  # spread the points out upwards, in the order of their rows
             places[:, 1], titles = np.arange(1, len(places) + 1), (titles[0], "row")
@@ -126,6 +126,10 @@ class PointPreview:
         scene = self._scene(found.points, look, found.fit.centers, found.fit.labels, found.fit.history)
         return replace(scene, clustering=found)
 
+    def result_apart(self, settings: PointSettings) -> Job[Clustering]:
+        """The final result, made without the caches, so that another thread may do it."""
+        return PointSet(self.table, settings).cluster(settings)
+
     def draft(self, settings: PointSettings, look: PointLook) -> Job[PointScene]:
         points, k = self.points(settings), int(settings.k)
         size = max(_DRAFT_VALUES // (2 + points.samples.dimensions), 4 * k)
@@ -170,8 +174,7 @@ class PointPreview:
     ) -> Job[list[Restart]]:
         """Where plain Lloyd ends from several starts."""
         points, found = self.points(settings), list[Restart]()
-        init = settings.init if isinstance(settings.init, str) else "positions"
-        plain = replace(settings, init=init, swaps=False, n_init=max(settings.n_init, _COMPARED_STARTS))
+        plain = replace(settings, swaps=False, n_init=max(settings.n_init, _COMPARED_STARTS))
         k = yield from points.choose_k(settings)
         engine = scaled_fit_settings(plain, k, points.scaling, points.samples.count)
         for end in (yield from quietly("Comparing starts", fit(points.samples, engine))).restarts:
@@ -205,7 +208,7 @@ class PointPreview:
         if projection.is_plane and len(centers):
             dots = replace(dots, regions=lambda xs, ys: projection.regions(centers, colours, xs, ys))
         swatches = tuple(
-            Swatch(colour, f"c{number + 1}", size / max(1, sizes.sum()), f"label {number} in the export")
+            Swatch(colour, f"c{number + 1}", size / max(1, sizes.sum()), f"label {number}")
             for number, (colour, size) in enumerate(zip(as_colours(colours), sizes.tolist(), strict=True))
         )
         plot = Plot(dots, projection.project(centers), trails_of(history, projection.project))

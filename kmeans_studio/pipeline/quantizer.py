@@ -18,7 +18,7 @@ from kmeans_studio.pipeline.arranging import arrange
 from kmeans_studio.pipeline.colours import Colours, after_deleting, find_colours, sweep_colours
 from kmeans_studio.pipeline.goals import meet_goal
 from kmeans_studio.pipeline.result import Result
-from kmeans_studio.settings import Settings
+from kmeans_studio.settings import MAX_COLOURS, Settings
 
 _FITS_KEPT = 64
 
@@ -37,7 +37,9 @@ class Quantizer:
     def run(self, settings: Settings) -> Job[Result]:
         """The final result: a function of the picture and the settings alone."""
         if settings.k == "auto":
-            settings = replace(settings, k=(yield from self.sweep(settings)).elbow)
+            settings = replace(
+                settings, k=MAX_COLOURS if settings.has_goal else (yield from self.sweep(settings)).elbow
+            )
         if settings.has_goal:
             return (yield from meet_goal(self.at_k, settings, self.largest_useful_k(settings)))
         return (yield from self.at_k(settings))
@@ -51,6 +53,7 @@ class Quantizer:
             settings.dither,
             settings.strength,
             settings.min_region,
+            settings.pinned,
         )
         if self._rendered is None or self._rendered[0] != key:
             self._rendered = None

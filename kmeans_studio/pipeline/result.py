@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kmeans_studio.clustering.lloyd import Iteration
-from kmeans_studio.errors import GoalError
+from kmeans_studio.errors import FrameChoiceError, GoalError
 from kmeans_studio.formats.atomic import write_bytes
 from kmeans_studio.formats.images.writing import FORMATS, encode, format_for, held_palette
-from kmeans_studio.imaging.colour import SPACES, pack, unpack
+from kmeans_studio.imaging.colour import SPACES, as_packed, pack, unpack
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.imaging.indices import psnr
 from kmeans_studio.imaging.quality import quality
@@ -22,7 +22,7 @@ from kmeans_studio.jobs import finish
 from kmeans_studio.palette import Palette, to_hex
 from kmeans_studio.phrases import format_size
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.arranging import Entry, as_packed, as_palette
+from kmeans_studio.pipeline.arranging import Entry, as_palette
 from kmeans_studio.pipeline.colours import Colours
 from kmeans_studio.pipeline.guarding import guard_source
 from kmeans_studio.settings import Settings
@@ -96,6 +96,12 @@ class Result:
         """The file's bytes, in the format of the settings unless another is named."""
         format, picture = format or self.settings.format, self.picture
         if format not in self._files:
+            if picture.animated and format in FORMATS and not FORMATS[format].animated:
+                raise FrameChoiceError(
+                    f"{FORMATS[format].label} cannot hold the {len(self.frames)} frames of {picture.name}: "
+                    "choose one, or write PNG, GIF or WebP.",
+                    len(self.frames),
+                )
             data = encode(
                 self.frames, self.palette, format,
                 effort=self.settings.effort, dpi=picture.dpi, durations=picture.durations, plays=picture.plays,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MODES = ("result", "split", "original", "segments", "difference")
 DIFFERENCE_RANGE = 48  # sRGB levels at which the difference map is brightest
 COLOUR_PROJECTIONS = {
-    "Principal axes": ("first principal axis", "second principal axis"),
+    "Principal axes": ("PC 1", "PC 2"),
     "Hue and chroma": ("a: green to red", "b: blue to yellow"),
     "Lightness and a": ("lightness", "a: green to red"),
     "Lightness and b": ("lightness", "b: blue to yellow"),

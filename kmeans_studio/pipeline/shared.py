@@ -73,7 +73,9 @@ class SharedPalette:
 
         def count(read: Callable[[], Picture]) -> Histogram | None:
             try:
-                return Quantizer(read()).histogram(settings)
+                own = Quantizer(read()).histogram(settings)
+                # By pixels alone, a small sprite would have no say beside a photo.
+                return replace(own, importance=own.importance / np.sqrt(max(1, own.counts.sum())))
             except FileError as error:
                 faults.append(error)
                 return None

@@ -15,10 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from kmeans_studio.jobs import Job, Progress, finish
-from kmeans_studio.native.cache import CACHE_VARIABLE, cache_folder
+from kmeans_studio.native.cache import CACHE_VARIABLE, COMPILING, cache_folder
 from kmeans_studio.settings import FitSettings, Settings
 
-STAGE = "Compiling for this computer (first launch only)"
 FOR_IMAGES = ("engine", "pixels")
 FOR_POINTS = ("engine", "points")
 FOR_DRAWING = ("drawing",)
@@ -43,7 +42,7 @@ def get_ready(rehearse: bool) -> Job[None]:
     yield from compiled(FOR_IMAGES + FOR_DRAWING)
     for part in (FOR_IMAGES + FOR_DRAWING) * rehearse:
         _PARTS[part]()
-        yield Progress(STAGE)
+        yield Progress(COMPILING)
     yield from compiled(EVERYTHING)
 
 
@@ -71,7 +70,7 @@ def start_compiling(parts: Sequence[str]) -> bool:
 
 def compiled(parts: Sequence[str]) -> Job[None]:
     while start_compiling(parts):
-        yield Progress(STAGE)
+        yield Progress(COMPILING)
         time.sleep(0.02)
 
 
@@ -90,11 +89,12 @@ def _noise(*shape: int) -> Any:
 
 def _engine() -> None:
     from kmeans_studio.clustering.fitting import fit
-    from kmeans_studio.clustering.nearest import nearest, squared_errors
+    from kmeans_studio.clustering.nearest import distances, nearest, squared_errors
     from kmeans_studio.clustering.samples import Samples
 
     points = _noise(5000, 3)
     centers = finish(fit(Samples(points), FitSettings(k=4, init="split", algorithm="lloyd"))).centers
+    distances(centers, centers)
     squared_errors(points, nearest(points, centers), centers)
 
 
@@ -105,6 +105,7 @@ def _pixels() -> None:
     flat, colours = histogram.build_histogram(frames, 100, 100).flat, pixels[0, 0, :4]
     mapped = finish(trellis.dither_for_size(pixels[0], colours, flat, 0.1, 1, effort.EFFORT["fast"]))
     indices.psnr(pixels, mapped, colours)
+    indices.restore_exact(pixels, mapped, colours, colours)
     indices.renumber(mapped, indices.count_indices(mapped, 4))
 
 

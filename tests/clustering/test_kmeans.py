@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn import cluster, metrics
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -187,6 +188,21 @@ def test_the_elbow_of_separate_blobs(k):
 @pytest.mark.parametrize("name", ["s4", "a3", "unbalance", "birch2"])
 def test_published_sets(corpus, name):
     points, true = (np.loadtxt(corpus / "points" / f"{name}{tail}.txt") for tail in ("", "-centroids"))
+    assert ks.choose_k(points).elbow == len(true)
     for seed in range(3):
         found = ks.KMeans(len(true), random_state=seed).fit(points).cluster_centers_
         assert len(set(gaps(found, true).argmin(1))) == len(true)
+
+
+def test_points_without_weight_are_labelled_too():
+    with pytest.warns(UserWarning):
+        model = ks.KMeans(4).fit(points := column(6, 10, 15, 17), sample_weight=[1, 1, 0, 0])
+    assert (model.labels_ == model.predict(points)).all()
+
+
+def test_scikit_learns_output_setting_and_error():
+    frame = pd.DataFrame(SEVEN, index=list("abcdefg"))
+    out = clone(make_pipeline(ks.KMeans(2)).set_output(transform="pandas")).fit_transform(frame)
+    assert (list(out.index), list(out.columns)) == (list("abcdefg"), ["kmeans0", "kmeans1"])
+    with pytest.raises(NotFittedError):
+        ks.KMeans().predict(SEVEN)

@@ -334,3 +334,40 @@ def test_damaged_preferences_do_not_stop_it(launch, tmp_path, text):
     user = launch()
     user.click(user.desk.welcome.samples["Cat"])
     assert len(user.labels) == 32
+
+
+def test_a_k_that_is_typed_but_not_entered_is_exported(user, picture, tmp_path):
+    user.drop(picture)
+    user.space.k.box.setFocus()
+    user.space.k.box.selectAll()
+    QTest.keyClicks(user.space.k.box, "20")
+    user.do("export_image", tmp_path / "out.png")
+    assert len(Image.open(tmp_path / "out.png").getpalette()) == 60
+    QTest.keyClick(user.space.k.box, Qt.Key_Z, Qt.ControlModifier)
+    user.settle()
+    assert len(user.labels) == 32
+
+
+def test_export_all_into_the_originals_folder_leaves_them(user, tmp_path):
+    before = [saved(photo(seed=seed), tmp_path / "in" / f"{seed}.png").read_bytes() for seed in range(2)]
+    user.drop(tmp_path / "in")
+    for _ in range(2):
+        user.do("export_all", tmp_path / "in")
+    user.set_k(4)
+    user.click(user.desk.message.buttons[0])
+    assert [(tmp_path / "in" / f"{seed}.png").read_bytes() for seed in range(2)] == before
+    assert len(Image.open(tmp_path / "in" / "1-kmeans.png").getpalette()) == 12
+
+
+def test_edits_outlast_a_lock_and_an_accidental_paste(user, picture):
+    user.drop(picture)
+    user.set_k(8)
+    user.click_swatches(0)
+    user.do("delete")
+    user.click_swatches(3)
+    user.do("lock")
+    edited = user.labels
+    user.do("copy")
+    user.do("paste")
+    user.click(user.desk.message.buttons[0])
+    assert (len(edited), user.labels, user.window.mode.name) == (7, edited, "photo.png")

@@ -53,7 +53,7 @@ def test_centres_are_dragged_and_typed(seven):
     scatter, centres = seven.desk.scatter, seven.window.points.tables.centres
     seven.drag(scatter.viewport(), seven.on_chart(scatter, 3, 3), seven.on_chart(scatter, 1, 1))
     assert seven.scene.centers[0] == pytest.approx([1, 1], abs=0.05)
-    centres.edit(index := centres.grid.index(1, 2))
+    centres.edit(index := centres.grid.index(1, 3))
     seven.type(centres.indexWidget(index), "4,5")
     seven.until(lambda: seven.scene.centers[1].tolist() == [4.5, 4])
     seven.do("undo")

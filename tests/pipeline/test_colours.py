@@ -176,3 +176,15 @@ def test_invariants(seed):
 def test_bad_options_are_refused(options):
     with pytest.raises(ks.SettingsError):
         ks.quantize(photo(8, 8), **options)
+
+
+def test_a_small_subject_on_a_wide_ground_gets_every_entry():
+    canvas = np.zeros((2500, 2500, 4), np.uint8)
+    canvas[:48, :48] = sprite()
+    assert len(ks.quantize(canvas, 200, dither="none").palette) > 195
+
+
+def test_a_result_does_not_follow_its_callers_array():
+    result, expected = ks.quantize(image := sprite(), 8), ks.quantize(sprite(), 8).psnr
+    image[:] = 0
+    assert result.psnr == expected

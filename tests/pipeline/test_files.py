@@ -1,5 +1,7 @@
 """Goals, saving, animations and batches."""
 
+import os
+
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
@@ -110,3 +112,21 @@ def test_larger_results_are_marked_or_left_out(folder):
     assert ks.quantize_files(folder / "a.jpg", output=folder / "one")[0].larger
     assert ks.quantize_files(folder / "a.jpg", output=folder / "two", skip_if_larger=True)[0].status == "skipped"
     assert not (folder / "two").exists()
+
+
+def test_runs_into_the_inputs_own_folder_do_not_multiply(tmp_path, caplog):
+    for name in ("a.jpg", "a.bmp", "a-jpg.png", "lone-kmeans.png"):
+        saved(photo(), tmp_path / name)
+    ks.quantize_files(tmp_path, 4, output=tmp_path)
+    first = names(tmp_path)
+    ks.quantize_files(tmp_path, 4, output=tmp_path, overwrite=True)
+    assert (len(first), names(tmp_path)) == (6, first)
+    assert "and 1 more" in caplog.text
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need privileges")
+def test_an_output_that_links_to_its_source_is_not_written_through(tmp_path):
+    before = saved(photo(), tmp_path / "a.png").read_bytes()
+    (tmp_path / "a-kmeans.png").symlink_to("a.png")
+    ks.quantize_files(tmp_path / "a.png", 2, overwrite=True)
+    assert (tmp_path / "a.png").read_bytes() == before

@@ -6,6 +6,7 @@ from PIL import Image
 from scipy import ndimage
 
 import kmeans_studio as ks
+from kmeans_studio.settings import DITHERS
 from tests.making import BLACK, BLUE, CLEAR, GREEN, RED, WHITE, colours_of, decoded, photo, shown, sprite, stripes
 
 
@@ -94,3 +95,26 @@ def test_small_regions_are_absorbed(least):
 
     assert smallest(ks.quantize(photo(), 12, dither="none").indices) == 1
     assert smallest(ks.quantize(photo(), 12, min_region=least).indices) >= least
+
+
+@pytest.mark.parametrize("dither", DITHERS)
+def test_no_dither_moves_a_pixel_off_its_locked_colour(dither):
+    image = (photo() * [1, 0.2, 0.2]).astype(np.uint8)
+    brand = np.random.default_rng(0).random(image.shape[:2]) < 0.1
+    image[brand] = (160, 30, 30)
+    assert (shown(ks.quantize(image, 16, lock="#a01e1e", dither=dither))[brand] == (160, 30, 30, 255)).all()
+
+
+def test_a_small_sprite_has_a_say_in_a_shared_palette():
+    photos = [(photo(600, 400, seed) * [1, 0.5, 0.6]).astype(np.uint8) for seed in range(2)]
+    assert GREEN in ks.shared_palette([*photos, stripes([GREEN])], 16).colours
+
+
+def test_an_order_passes_to_the_nearest_colours_of_a_new_fit():
+    wanted = colours_of(ks.quantize(photo(), 6))[::-1]
+    shifted = [(red ^ 1, green, blue, 255) for red, green, blue, _ in wanted]
+    assert colours_of(ks.quantize(photo(), 6, order=shifted)) == wanted
+
+
+def test_losing_translucency_to_a_given_palette_is_told():
+    assert "translucent" in ks.quantize(sprite(), palette=[CLEAR, BLACK, WHITE]).notices[0]

@@ -14,15 +14,18 @@ from kmeans_studio.formats.images.writing import encode
 from kmeans_studio.native.threads import spread
 from kmeans_studio.picture import Picture
 
-LABEL_SUFFIXES = (".png", ".npy")
 _BLACK_AND_WHITE = np.array([[0, 0, 0, 255], [255, 255, 255, 255]], np.uint8)
 
 
-def write_labels(frames: np.ndarray, path: str | PathLike[str]) -> None:
-    suffix, file = Path(path).suffix.lower(), io.BytesIO()
-    if suffix not in LABEL_SUFFIXES or (suffix == ".png" and len(frames) > 1):
+def check_label_path(path: str | PathLike[str], frames: int = 1) -> None:
+    if Path(path).suffix.lower() not in ((".png", ".npy") if frames == 1 else (".npy",)):
         raise SettingsError(f"Cannot write {Path(path).name}: a label map is a .npy file or, for a still, a .png.")
-    if suffix == ".npy":
+
+
+def write_labels(frames: np.ndarray, path: str | PathLike[str]) -> None:
+    check_label_path(path, len(frames))
+    file = io.BytesIO()
+    if Path(path).suffix.lower() == ".npy":
         np.save(file, frames[0] if len(frames) == 1 else frames)
     else:
         Image.fromarray(frames[0]).save(file, "PNG", compress_level=3)

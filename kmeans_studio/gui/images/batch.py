@@ -46,7 +46,9 @@ def _export(
     from kmeans_studio.pipeline.batch import Policy, run_batch
 
     settings = (yield from shared.apply(state.settings))[0] if shared else state.settings
-    pairs = zip((entry.path for entry in inputs), output_paths(inputs, folder, settings.format), strict=True)
+    pairs = zip(
+        (entry.path for entry in inputs), output_paths(inputs, folder, settings.format, in_place=False), strict=True
+    )
     return (yield from run_batch([x for x in pairs if only is None or x[0] in only], settings, Policy(**policy)))  # type: ignore[arg-type]
 
 
@@ -57,6 +59,7 @@ class Batch(QObject):
         self.inputs: Sequence[Input] = ()
         self._numbers: dict[Path, int] = {}
         self._shared: Any = None
+        self._listed: ImageState | None = None  # what the sizes in the list were made with
         self._task: Task | None = None
         self.list = FileList()
         self.shared = named(
@@ -70,7 +73,7 @@ class Batch(QObject):
         mode.actions.bind(export_all=self._ask, export_beside=partial(self.export, None))
         self.list.chosen.connect(self._preview)
         self.shared.toggled.connect(self._share)
-        self.stop.clicked.connect(mode.actions["cancel"].trigger)
+        self.stop.clicked.connect(mode.space.stop_exporting)
         mode.space.exporting.changed.connect(lambda: self.stop.setVisible(self.running))
         opener.failed.connect(self._mark_current)
 
@@ -102,32 +105,34 @@ class Batch(QObject):
 
     def show_state(self, state: ImageState) -> None:
         set_quietly(self.shared, state.shared)
+        if state != self._listed and not self.running:
+            self._listed = state
+            self.list.forget_results()
 
     def show_size(self, picture: Picture, size: int) -> None:
-        if picture.path in self._numbers and self._numbers[picture.path] not in self.list.files.fates:
+        if picture.path in self._numbers:
             self.list.show_row(self._numbers[picture.path], size=_sizes(picture.file_size, size))
 
-    def export(self, folder: Path | None) -> None:
-        self.list.files.fates.clear()
-        self.list.viewport().update()
-        state = self._mode.state
-        work = partial(
-            _export, self.inputs, folder, state, self.shared_palette(state), skip_if_larger=self.skip.isChecked()
-        )
-        self._run(work, None)
+    def export(self, folder: Path | None, replacing: set[Path] | None = None) -> None:
+        """With `replacing`, only those inputs, over their outputs."""
 
-    def _run(self, work: Any, replacing: set[Path] | None) -> None:
         def fail(error: Exception) -> None:
             self._task = None
             self._space.report(error)
 
+        if not self.inputs:
+            return
+        if replacing is None:
+            self.list.forget_results()
+        state, policy = self._mode.state, {"skip_if_larger": self.skip.isChecked(), "overwrite": replacing is not None}
+        work = partial(_export, self.inputs, folder, state, self.shared_palette(state), replacing, **policy)
         self._space.say("")
-        job = when_compiled(warmup.EVERY_IMAGE, partial(work, replacing, overwrite=replacing is not None))
-        self._task = Task(job, partial(self._summarise, work), fail, self._show_outcomes)
+        done = partial(self._summarise, folder)
+        self._task = Task(when_compiled(warmup.EVERY_IMAGE, work), done, fail, self._show_outcomes)
         self._space.exporting.append(self._task)
 
     def _ask(self) -> None:
-        if (folder := dialogs.ask_for_folder(self._space, "Export all into")) and self.inputs:
+        if folder := dialogs.ask_for_folder(self._space, "Export all into"):
             self.export(folder)
 
     def _share(self, shared: bool) -> None:
@@ -162,7 +167,7 @@ class Batch(QObject):
                 size = _sizes(outcome.bytes_before, outcome.bytes_after) if outcome.bytes_after else ""
                 self.list.show_row(self._numbers[outcome.input], None, size, fate, larger or outcome.status == "failed")
 
-    def _summarise(self, work: Any, outcomes: list[Outcome]) -> None:
+    def _summarise(self, folder: Path | None, outcomes: list[Outcome]) -> None:
         self._task = None
         self._show_outcomes(outcomes)
         failed = [outcome.reason for outcome in outcomes if outcome.status == "failed"]
@@ -170,7 +175,7 @@ class Batch(QObject):
         lines, choices = [summarise(outcomes), *failed[:2]], []
         if blocked:
             lines.append(f"{count_of(len(blocked), 'output')} already existed.")
-            choices.append((f"Replace {count_of(len(blocked), 'file')}", partial(self._run, work, blocked)))
+            choices.append((f"Replace {count_of(len(blocked), 'file')}", partial(self.export, folder, blocked)))
         self._space.say(" ".join(lines), "error" if failed else "notice" if blocked else "done", choices)
 
 

@@ -83,6 +83,13 @@ class FileList(QListView):
         self.files.thumbnails, self.files.sizes, self.files.fates = {}, {}, {}
         self.files.endResetModel()
 
+    def forget_results(self) -> None:
+        self.files.sizes = {number: size.partition(" → ")[0] for number, size in self.files.sizes.items()}
+        self.files.fates = {
+            number: fate for number, fate in self.files.fates.items() if number not in self.files.thumbnails
+        }
+        self.viewport().update()
+
     def mark_current(self, number: int) -> None:
         self.blockSignals(True)
         self.setCurrentIndex(self.files.index(number))

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QLabel
 
-from kmeans_studio.errors import SettingsError
+from kmeans_studio.errors import SettingsError, StudioError
 from kmeans_studio.gui.desk import Panels
 from kmeans_studio.gui.images.batch import Batch
 from kmeans_studio.gui.images.exports import Exports
@@ -35,6 +35,7 @@ class ImageMode(Mode):
     def __init__(self, space: Workspace, opener: Opener) -> None:
         super().__init__(space)
         self.preview: Any = None
+        self._opened: Any = None
         self.next_palette: Palette | None = None
         self._kept = Settings()  # what carries over to the next image
         self._measured: tuple[Any, str] | None = None
@@ -84,11 +85,22 @@ class ImageMode(Mode):
             settings = replace(settings, format=Settings.format)
         if palette := opened.palette or self.next_palette:
             settings = edits.use_palette(settings, palette)
-        self.next_palette = None
+        self.next_palette, self._opened = None, opened._replace(picture=None)
         self.batch.load(opened.inputs, preview.picture.path)
         self.load(preview)
         self.space.document.start(ImageState(settings))
         self.space.k.slider.setFocus()
+
+    @property
+    def work(self) -> tuple[Any, Any, ImageState]:
+        """All that it takes to come back to this."""
+        return self._opened, self.preview, self.state
+
+    def cancel(self) -> None:
+        if self.desk.picture.picking:
+            self.workbench.stop_picking()
+        else:
+            super().cancel()
 
     def load(self, preview: Any) -> None:
         """Show another picture, under the same settings."""
@@ -145,7 +157,7 @@ class ImageMode(Mode):
 
     def command(self) -> str:
         extra = [] if self.preview.frame is None else ["--frame", str(self.preview.frame)]
-        paths = [entry.path for entry in self.batch.inputs] or [self.preview.picture.path]
+        paths = self._opened.named if self.batch.inputs else [self.preview.picture.path]
         return quantize_command(self.settings, paths, self.batch.flags() or extra)
 
     def _look(self) -> Look:
@@ -202,7 +214,9 @@ class ImageMode(Mode):
             summary.setText("")
             return
         colours = count_of(len(scene.swatches), "colour")
-        caption = f"Black is exact; white is {DIFFERENCE_RANGE} levels off" if view.mode == "difference" else colours
+        caption = (
+            f"Black is exact; brightest is {DIFFERENCE_RANGE} levels off" if view.mode == "difference" else colours
+        )
         view.show_layers(scene.original, scene.layers, caption)
         if scene.result is None:
             summary.setText(f"{colours} · {self.describe_preview(scene)}")
@@ -229,11 +243,12 @@ class ImageMode(Mode):
         error = "identical pixels" if psnr == float("inf") else f"PSNR {psnr:.1f} dB"
         self._measured = result, f"{describe_change(result.picture.file_size, size)} · {error}"
         self.desk.notices.say(" ".join(notices))
+        self.form.offer_size(size)
         self.batch.show_size(result.picture, size)
         self.show_scene(self.scene)
 
     def _cannot_encode(self, error: Exception) -> None:
-        if not isinstance(error, SettingsError):
+        if not isinstance(error, StudioError):
             raise error
         alone = self.actions["keep_frame"]
         self.desk.notices.say(str(error), "error", [(alone.iconText(), alone.trigger)] * alone.isEnabled())

@@ -85,6 +85,11 @@ class SettingsPanel(SettingsForm):
         }
         self.show_values(settings, {field for field, idle in unused.items() if idle})
 
+    def offer_size(self, size: int) -> None:
+        """A size goal starts from one that can be met."""
+        if self.goal.currentData() != "max_size":
+            set_quietly(self.kilobytes, float(-(-size // 1000)))
+
     def _goal_changed(self) -> None:
         goal = self.goal.currentData()
         values = {

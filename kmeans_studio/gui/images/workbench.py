@@ -59,6 +59,7 @@ class Workbench(QObject):
         self._mode.actions["lock"].setChecked(bool(chosen) and all(entry.locked for entry in chosen))
         known = {
             "chosen": chosen, "one_chosen": len(chosen) == 1, "several_chosen": len(chosen) > 1,
+            "editable": not self._mode.batch.inputs or self._mode.state.shared or settings.exact_palette,
             "given": settings.palette, "no_clear": CLEAR not in settings.locked,
             "edited": settings.lock or edits.without_edits(settings) != settings,
         }  # fmt: skip

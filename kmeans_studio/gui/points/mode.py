@@ -20,6 +20,7 @@ from kmeans_studio.gui.views.chart import short_number
 from kmeans_studio.gui.views.k_chart import KChart
 from kmeans_studio.gui.widgets import STRETCH, Text, button, choice, column, row, set_quietly
 from kmeans_studio.gui.workspace import Workspace, when_compiled
+from kmeans_studio.jobs import Job, Progress
 from kmeans_studio.phrases import count_of
 from kmeans_studio.pipeline import warmup
 from kmeans_studio.pipeline.commands import cluster_command
@@ -38,6 +39,7 @@ class PointMode(Mode):
         self._depth = 0  # how many steps have been taken by hand
         self._stepped: Any = None  # the state that they were taken from
         self._compared: Any = None
+        self._start = "positions"  # of the comparison
         self._runner = QTimer(self, interval=_STEP_MILLISECONDS)
         self.form, self.tables, self.restarts, self.hint = (SettingsPanel(), Tables(), Restarts(), Text(quiet=True))
         self.axes = [
@@ -106,7 +108,7 @@ class PointMode(Mode):
         step = self.scene.step if self.scene is not None and self.stepping and self.current else None
         known = {
             "points": True, "free_k": True, "file": self.preview.table.path is not None,
-            "labels": self.current and self.final.clustering is not None,
+            "labels": not self.stepping or (self.current and self.final.clustering is not None),
             "can_go_back": step and self._depth > 0, "can_step": step and not step.converged,
             "can_assign": step and self._depth % 2 == 0, "can_update": step and self._depth % 2 and not step.converged,
         }  # fmt: skip
@@ -184,7 +186,7 @@ class PointMode(Mode):
             self.desk.notices.say(
                 " ".join(notices), choices=[("Standardize", standardize.click)] * len(points.scale_notices)
             )
-        if self.actions["compare"].isChecked() and isinstance(self.state.init, str):
+        if self.actions["compare"].isChecked():
             self._compare()
 
     def _set_fields(self, text: str, fields: dict[str, Any], merges: bool) -> None:
@@ -264,7 +266,11 @@ class PointMode(Mode):
     def _compare(self) -> None:
         wanted = self.actions["compare"].isChecked()
         self.restarts.setVisible(wanted)
-        if wanted and self._compared != (key := (self.state, self._look().axes)):
+        state, k = self.state, self.space.k.slider.value()
+        # Adopting one of the starts gives centres, which must not change the comparison.
+        self._start = state.init if isinstance(state.init, str) else self._start
+        state = replace(state, k=k, init=self._start, swaps=None)
+        if wanted and self._compared != (key := (state, self._look().axes)):
 
             def show(restarts: list[Any]) -> None:
                 self._compared = key
@@ -273,16 +279,22 @@ class PointMode(Mode):
             self._compared = None
             self.restarts.show_restarts(())
             ground = int.from_bytes(bytes(self.restarts.palette().color(Role.Base).getRgb()), "little")
-            work = partial(self.preview.restarts, self.state, self._look(), PLOT.toTuple(), ground)
+            work = partial(self.preview.restarts, state, self._look(), PLOT.toTuple(), ground)
             self.space.measuring.replace(Task(when_compiled(_PARTS, work), show))
 
     def _export(self, what: str) -> None:
-        found = self.final.clustering
+        shown, again = self.final.clustering if self.current else None, partial(self.preview.result_apart, self.state)
         if self.scene is not self.final:
             self.refresh()
-        if asked := dialogs.ask_to_save(self.space, f"Export {what}", f"{Path(self.name).stem}-{what}", _TABLE_KINDS):
-            save = partial(found.save, overwrite=True) if what == "labelled" else found.save_centers
-            self.space.export(partial(save, asked[0]), f"Saved {asked[0].name}.")
+
+        def save(path: Path) -> Job[None]:
+            found = shown or (yield from again())
+            yield Progress("Saving")
+            found.save(path, overwrite=True) if what == "labelled" else found.save_centers(path)
+
+        stem = f"{Path(self.name).stem}-{what}"
+        if (shown or not self.stepping) and (asked := dialogs.ask_to_save(self.space, "Export", stem, _TABLE_KINDS)):
+            self.space.export(when_compiled(_PARTS, partial(save, asked[0])), f"Saved {asked[0].name}.")
 
 
 def _hint(step: Any) -> str:

@@ -17,7 +17,7 @@ _STARTS = {
     "given": "Given centres",
 }
 _ALGORITHMS = {"auto": "Fastest", "lloyd": "Lloyd", "elkan": "Elkan"}
-_MOST_ROWS = 4
+_MOST_ROWS = 6
 _TICKS = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
 
 

@@ -93,6 +93,10 @@ class _Table(QTableView):
         for column, least in enumerate(widths):
             self.setColumnWidth(column, least + spare)
 
+    @property
+    def overflows(self) -> bool:
+        return self.horizontalHeader().length() > self.viewport().width()
+
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
         self.fit_columns()
@@ -102,7 +106,7 @@ class Tables(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.centres, self.distances = _Table("Centres", "centre_table"), _Table("Distances", "distance_table")
-        self.centres.setToolTip("Double-click a coordinate to type it.")
+        self.centres.setToolTip("The label is the number in the export. Double-click a coordinate to type it.")
         layout = QVBoxLayout(self, spacing=GAP)
         layout.setContentsMargins(0, 2, 0, 0)
         layout.addWidget(self.centres)
@@ -120,19 +124,18 @@ class Tables(QWidget):
                 table.grid.load((), 0, lambda *_: "")
             table.fit_columns()
         self.distances.setVisible(stepping)
-        rows = min(self.centres.grid.rows, _ROWS_WHILE_STEPPING) + 1.5
+        rows = min(self.centres.grid.rows, _ROWS_WHILE_STEPPING) + (2.2 if self.centres.overflows else 1.5)
         self.centres.setMaximumHeight(
             round(rows * self.centres.verticalHeader().defaultSectionSize()) if stepping else 2**20
         )
 
     def _show_centres(self, scene: PointScene) -> None:
         def text(row: int, column: int) -> str:
-            if column < 2:
-                return f"{scene.sizes[row]:,}" if column else scene.swatches[row].label
-            return _number(scene.centers[row, column - 2])
+            fixed = scene.swatches[row].label, str(row), f"{scene.sizes[row]:,}"
+            return fixed[column] if column < len(fixed) else _number(scene.centers[row, column - len(fixed)])
 
         colour = lambda row, column: None if column else scene.swatches[row].colour  # noqa: E731
-        self.centres.grid.load(("centre", "size", *scene.points.columns), len(scene.centers), text, colour, 2)
+        self.centres.grid.load(("", "label", "size", *scene.points.columns), len(scene.centers), text, colour, 3)
 
     def _show_distances(self, scene: PointScene) -> None:
         assert scene.step is not None and scene.distances is not None

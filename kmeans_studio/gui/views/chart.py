@@ -3,15 +3,17 @@
 import html
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtCore import QBuffer, QEvent, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
 
 from kmeans_studio.gui.theme import Role, mix
 from kmeans_studio.gui.widgets import named
 
-pg.setConfigOption("antialias", True)
+SECOND_COLOUR = QColor("#e07b12")
+_LEAST_EXPORT = QSize(640, 420)
 
 
 def short_number(value: float, digits: int = 4) -> str:
@@ -34,6 +36,49 @@ class Axis(pg.AxisItem):
 
     def tickStrings(self, values: Any, scale: float, spacing: float) -> list[str]:
         return [short_number(0 if abs(value) < spacing * 1e-6 else value, 10) for value in values]
+
+
+def to_screen(box: Any, places: np.ndarray) -> np.ndarray:
+    (left, right), (bottom, top) = box.viewRange()
+    return (places - (left, top)) * (box.width() / (right - left), box.height() / (bottom - top))
+
+
+class Overlay(pg.GraphicsWidget):
+    """Covers a plot area and paints in its pixels. These stay exact however large the data's values are, and give
+    an SVG ordinary strokes."""
+
+    def __init__(self, box: Any) -> None:
+        super().__init__(box)
+        self.box = box
+        box.sigResized.connect(lambda: self.setGeometry(box.rect()))
+        box.sigRangeChanged.connect(lambda: self.update())
+
+
+class Series(Overlay):
+    """A line through some points, with a mark of this radius on each."""
+
+    def __init__(
+        self, box: Any, width: float = 0, radius: float = 0, hollow: bool = False, dashed: bool = False
+    ) -> None:
+        super().__init__(box)
+        self.colour, self.places = QColor(), np.empty((0, 2))
+        self._width, self._radius, self._hollow, self._dashed = width, radius, hollow, dashed
+
+    def set_points(self, xs: Any, ys: Any) -> None:
+        self.places = np.column_stack([xs, ys])
+        self.update()
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        points = [QPointF(*place) for place in to_screen(self.box, self.places).tolist()]
+        painter.setClipRect(self.boundingRect())
+        painter.setPen(
+            QPen(self.colour, self._width or 1.5, Qt.PenStyle.DashLine if self._dashed else Qt.PenStyle.SolidLine)
+        )
+        if self._width and len(points) > 1:
+            painter.drawPolyline(points)
+        painter.setBrush(Qt.BrushStyle.NoBrush if self._hollow else self.colour)
+        for point in points if self._radius else ():
+            painter.drawEllipse(point, self._radius, self._radius)
 
 
 class Chart(pg.PlotWidget):
@@ -59,7 +104,14 @@ class Chart(pg.PlotWidget):
             axis.setTickDensity(1.3)
             axis.label.setFont(font)
         self._titles = {"bottom": x_title, "left": y_title}
+        self.build()
         self.restyle()
+
+    def build(self) -> None:
+        """Add the items that `restyle` colours."""
+
+    def export_size(self) -> QSize:
+        return self.size().expandedTo(_LEAST_EXPORT)
 
     def colour(self, role: Role) -> Any:
         return self.window().palette().color(role) if self.parent() else self.palette().color(role)
@@ -88,8 +140,8 @@ class Chart(pg.PlotWidget):
     def as_svg(self) -> bytes:
         buffer, generator = QBuffer(), QSvgGenerator()
         generator.setOutputDevice(buffer)
-        generator.setSize(self.size())
-        generator.setViewBox(QRect(0, 0, self.width(), self.height()))
+        generator.setSize(self.export_size())
+        generator.setViewBox(QRect(0, 0, generator.size().width(), generator.size().height()))
         generator.setResolution(self.logicalDpiX())
         generator.setTitle(self.accessibleName())
         generator.setDescription("K-Means Studio")
@@ -97,15 +149,19 @@ class Chart(pg.PlotWidget):
         return bytes(buffer.data().data())
 
     def as_image(self, scale: int = 2) -> QImage:
-        image = QImage(self.size() * scale, QImage.Format.Format_RGB32)
+        image = QImage(self.export_size() * scale, QImage.Format.Format_RGB32)
         image.setDotsPerMeterX(round(self.logicalDpiX() / 0.0254))
         image.setDotsPerMeterY(round(self.logicalDpiY() / 0.0254))
         self._paint_on(image, scale)
         return image
 
     def _paint_on(self, device: Any, scale: int) -> None:
+        area, on_screen = QRectF(QPointF(), self.export_size().toSizeF()), self.item.geometry()
+        self.item.setGeometry(area)
+        self.item.layout.activate()
         with QPainter(device) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.scale(scale, scale)
-            painter.fillRect(self.rect(), self.colour(Role.Base))
-            self.scene().render(painter, QRectF(self.rect()), self.mapToScene(self.rect()).boundingRect())
+            painter.fillRect(area, self.colour(Role.Base))
+            self.scene().render(painter, area, area)
+        self.item.setGeometry(on_screen)

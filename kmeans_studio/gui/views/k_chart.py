@@ -9,10 +9,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QToolTip
 
 from kmeans_studio.gui.theme import Role
-from kmeans_studio.gui.views.chart import Chart
+from kmeans_studio.gui.views.chart import SECOND_COLOUR, Chart, Series
 from kmeans_studio.phrases import format_size
-
-_SECOND_COLOUR = "#e07b12"
 
 
 class KChart(Chart):
@@ -20,35 +18,31 @@ class KChart(Chart):
     shown = Signal()
 
     def __init__(self, name: str, object_name: str, logarithmic: bool) -> None:
-        self._first, self._second = pg.PlotDataItem(), pg.PlotDataItem()
-        self._current = pg.InfiniteLine()
-        self._ring, self._tag = pg.ScatterPlotItem(), pg.TextItem("elbow", anchor=(0, 1))
-        super().__init__(name, object_name, "K (click to adopt)")
+        super().__init__(name, object_name, "K")
         self._logarithmic, self._notes = logarithmic, list[str]()
         self.ks: tuple[int, ...] = ()
-        self._right = pg.ViewBox(enableMouse=False, enableMenu=False)
-        self.item.scene().addItem(self._right)
-        self.item.getAxis("right").linkToView(self._right)
-        self._right.addItem(self._second)
-        self.box.sigResized.connect(lambda: self._right.setGeometry(self.box.sceneBoundingRect()))
-        for item in (self._current, self._first, self._ring, self._tag):
-            self.item.addItem(item)
         self.item.getAxis("bottom").whole = True
         if logarithmic:
             self.item.getAxis("bottom").setTicks([[(power, str(2**power)) for power in range(9)]])
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self._k = 1
         self.show_curves((), ("", ()))
+
+    def build(self) -> None:
+        self._right = pg.ViewBox(enableMouse=False, enableMenu=False)
+        self.item.scene().addItem(self._right)
+        self.item.getAxis("right").linkToView(self._right)
+        self.box.sigResized.connect(lambda: self._right.setGeometry(self.box.sceneBoundingRect()))
+        self._current = Series(self.box, width=1, dashed=True)
+        self._first, self._second = (Series(box, width=1.6, radius=1.8) for box in (self.box, self._right))
+        self._ring, self._tag = Series(self.box, radius=6, hollow=True), pg.TextItem("elbow", anchor=(0, 1))
+        self.item.addItem(self._tag)
 
     def restyle(self) -> None:
         super().restyle()
-        for curve, colour in ((self._first, self.colour(Role.Highlight)), (self._second, _SECOND_COLOUR)):
-            curve.setPen(pg.mkPen(colour, width=1.6))
-            curve.setSymbolBrush(colour)
-            curve.setSymbolPen(None)
-            curve.setSymbolSize(5)
-        self.item.getAxis("right").setTextPen(_SECOND_COLOUR)
-        self._current.setPen(pg.mkPen(self.colour(Role.PlaceholderText), style=Qt.PenStyle.DashLine))
-        self._ring.setPen(pg.mkPen(self.colour(Role.Text), width=1.5))
+        self._first.colour, self._second.colour = self.colour(Role.Highlight), SECOND_COLOUR
+        self._current.colour, self._ring.colour = self.colour(Role.PlaceholderText), self.colour(Role.Text)
+        self.item.getAxis("right").setTextPen(SECOND_COLOUR)
         self._tag.setColor(self.colour(Role.Text))
 
     def _x(self, ks: Any) -> Any:
@@ -64,21 +58,23 @@ class KChart(Chart):
         for curve, box, (_, values) in ((self._first, self.box, first), (self._second, self._right, second)):
             ys = np.array(values, float)
             known = np.isfinite(ys)
-            curve.setData(xs[: len(ys)][known], ys[known], symbol="o")
+            curve.set_points(xs[: len(ys)][known], ys[known])
             low, high = ys[known].min(initial=0), ys[known].max(initial=0) or 1
             box.setRange(xRange=span, yRange=(low - 0.06 * (high - low), high + 0.08 * (high - low)), padding=0)
         self.set_titles(left=first[0])
-        self.item.getAxis("right").setLabel(second[0], color=_SECOND_COLOUR)
+        self.item.getAxis("right").setLabel(second[0], color=SECOND_COLOUR.name())
         self.item.showAxis("right", bool(second[1]))
         spot = [(xs[ks.index(elbow)], first[1][ks.index(elbow)])] if elbow in ks else []
-        self._ring.setData(pos=np.reshape(spot, (-1, 2)), size=12, brush=None)
+        self._ring.set_points(*np.reshape(spot, (-1, 2)).T)
+        self.mark(self._k)
         self._tag.setVisible(bool(spot))
         if spot:
             self._tag.setText(f" elbow: {elbow}")
             self._tag.setPos(*spot[0])
 
     def mark(self, k: int) -> None:
-        self._current.setValue(float(self._x(k)))
+        self._k = k
+        self._current.set_points(self._x([k, k]), self.box.viewRange()[1])
 
     def _nearest(self, event: Any) -> int:
         return int(np.abs(self._x(list(self.ks)) - self.place_of(event).x()).argmin())

@@ -134,7 +134,9 @@ class PaletteView(QListView):
                 painter.fillRect(rect, colour)
                 if lines:
                     texts = [swatch.label if swatch.colour[3] else "clear", share_text(swatch.share)]
-                    texts += [swatch.name] if self.movable and swatch.name else []
+                    texts += [swatch.name] if swatch.name else []
+                    if 0 < swatch.colour[3] < 255 and metrics.horizontalAdvance(swatch.label) > rect.width():
+                        texts[:1] = swatch.label[:7], f"α {swatch.colour[3]}"
                     shown = [metrics.elidedText(x, Qt.TextElideMode.ElideRight, rect.width()) for x in texts[:lines]]
                     painter.setPen(readable_on(colour))
                     painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, "\n".join(shown))

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from kmeans_studio.gui.lanes import Lane, Task
 from kmeans_studio.gui.theme import Role, readable_on
-from kmeans_studio.gui.views.chart import Chart
+from kmeans_studio.gui.views.chart import Chart, Overlay, to_screen
 from kmeans_studio.gui.widgets import as_image
 from kmeans_studio.pipeline.scenes import Dots, Plot, Swatch
 
@@ -22,9 +22,7 @@ def _rasterise(dots: Dots, bounds: tuple[float, ...], *rest: Any) -> tuple[np.nd
     return rasterise(dots, bounds, *rest), bounds
 
 
-class _Drawing(pg.GraphicsWidget):
-    """Covers the plot area and paints in screen pixels, which stay exact however large the data's values."""
-
+class _Drawing(Overlay):
     def __init__(self, view: "ScatterView") -> None:
         super().__init__(view.box)
         self.view = view
@@ -137,8 +135,10 @@ class ScatterView(Chart):
             self._fitted = True
 
     def to_screen(self, places: np.ndarray) -> np.ndarray:
-        (left, right), (bottom, top) = self.box.viewRange()
-        return (places - (left, top)) * (self.box.width() / (right - left), self.box.height() / (bottom - top))
+        return to_screen(self.box, places)
+
+    def export_size(self) -> QSize:
+        return self.size()  # its dots are drawn for this size
 
     def named(self) -> bool:
         return 0 < len(self.swatches) <= _MOST_NAMED and not self.swatches[0].label.startswith("#")
@@ -149,13 +149,11 @@ class ScatterView(Chart):
         return [least + min(room / 16, growth * swatch.share**0.5) for swatch in self.swatches]
 
     def _resized(self) -> None:
-        self._drawing.setGeometry(self.box.rect())
         if self._fitted:
             self.fit()
         self._moved()
 
     def _moved(self) -> None:
-        self._drawing.update()
         self._redraw.start()
 
     def _request_raster(self) -> None:

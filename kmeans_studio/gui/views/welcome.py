@@ -49,7 +49,7 @@ class Welcome(QWidget):
         layout = QVBoxLayout(self, spacing=2 * GAP)
         layout.addStretch(3)
         groups = [
-            [logo], [title], [_quiet("or paste one. Then slide K, and export.")], [opener], [],
+            [logo], [title], [_quiet("or paste one. Then move the slider, and export.")], [opener], [],
             [_quiet("Try a photo")], [self.samples[name] for name in PHOTOS],
             [_quiet("or a set of points")], [self.samples[name] for name in POINT_SAMPLES],
         ]  # fmt: skip
