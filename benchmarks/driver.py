@@ -1,6 +1,7 @@
 """A real window, driven by mouse events, with a clock on its GUI thread."""
 
 import itertools
+import sys
 import time
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QPoint, Qt, QTimer
@@ -13,6 +14,7 @@ class Driver:
     def __init__(self, files=()):
         self.window = open_window([str(file) for file in files])
 
+        sys.excepthook = sys.__excepthook__
         self.space, self.beats = self.window.space, [time.perf_counter()]
         self._timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(lambda: self.beats.append(time.perf_counter()))
@@ -23,11 +25,13 @@ class Driver:
 
         start, loop = time.perf_counter(), QEventLoop()
         timer = QTimer(interval=interval, timerType=Qt.TimerType.PreciseTimer)
-        timer.timeout.connect(lambda: loop.quit() if done() or time.perf_counter() > start + 120 else each())
+        timer.timeout.connect(
+            lambda: loop.quit() if done() else each() if time.perf_counter() < start + 120 else loop.exit(1)
+        )
         timer.start()
-        loop.exec()
+        late = loop.exec()
         timer.stop()
-        if not done():
+        if late:
             raise TimeoutError(self.space.desk.message.text)
         return time.perf_counter() - start
 
@@ -43,7 +47,7 @@ class Driver:
 
     def longest_stall(self):
         """In milliseconds, since this was last asked."""
-        beats, self.beats = self.beats, self.beats[-1:]
+        beats, self.beats = self.beats, [time.perf_counter()]
         return 1e3 * max((b - a for a, b in itertools.pairwise(beats)), default=0)
 
     def drag(self, view, seconds=4.0):

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import (
-    QAbstractSpinBox,
     QFrame,
     QScrollArea,
     QSplitter,
@@ -122,7 +121,7 @@ class Desk:
         self._pages.setCurrentIndex(panels is not None)
         # Children are listed in the order of their layouts, which moving the panels about has not kept for Tab.
         stops = [x for x in self.whole.findChildren(QWidget) if x.focusPolicy() & Qt.FocusPolicy.TabFocus]
-        for first, second in pairwise(x for x in stops if not isinstance(x.parent(), QAbstractSpinBox)):
+        for first, second in pairwise(x for x in stops if x.window() is self.whole.window() and not x.focusProxy()):
             QWidget.setTabOrder(first, second)
 
     def offer_charts(self, elbow: bool, tradeoff: bool) -> None:

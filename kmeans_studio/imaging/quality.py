@@ -16,11 +16,13 @@ _TEXTURE = 0.03
 # They and the power are a least-squares fit to SSIMULACRA 2 on photos and graphics, over K and dithers.
 _WEIGHTS = np.array([[12.0, 0, 0], [10.4, 0.2, 2.7], [10.8, 1.6, 4.9], [9.3, 2.8, 5.1]])
 _POWER = 0.78
+_KNEE = 20  # below this the score eases towards 0, so that poor results can still be told apart
 
 
 def quality(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray) -> float:
     """For (rows, width) packed pixels and their indices. A large image is judged on bands across it."""
-    return float(max(0.0, 100 - 100 * (_WEIGHTS * _error_by_scale(pixels, indices, colours)).sum() ** _POWER))
+    score = 100 - 100 * (_WEIGHTS * _error_by_scale(pixels, indices, colours)).sum() ** _POWER
+    return float(score if score > _KNEE else _KNEE**2 / (2 * _KNEE - score))
 
 
 def _error_by_scale(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ why reordering a palette, or giving back one that was fitted, changes nothing.
 
 import numpy as np
 
-from kmeans_studio.clustering.nearest import nearest, squared_errors
+from kmeans_studio.clustering.nearest import nearest, tally
 from kmeans_studio.imaging.colour import (
     OPAQUE,
     OPPONENT_SRGB,
@@ -24,7 +24,7 @@ from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.imaging.indices import restore_exact
 from kmeans_studio.imaging.regions import absorb_small_regions
 from kmeans_studio.imaging.remap import remap
-from kmeans_studio.imaging.trellis import dither_for_size
+from kmeans_studio.imaging.trellis import Misfit, dither_for_size
 from kmeans_studio.jobs import Job, quietly
 from kmeans_studio.native.compiling import frozen
 from kmeans_studio.settings import Settings
@@ -44,7 +44,7 @@ def render(frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settin
     lossless = histogram.exact and len(histogram.colours) <= len(colours) and np.isin(histogram.colours, colours).all()
     plain = lossless or len(colours) == 1 or settings.strength == 0 or settings.min_region > 1
     dither = "none" if plain or (settings.dither == "auto" and histogram.line_art) else settings.dither
-    typical_error = _typical_error(histogram, colours) if dither == "auto" else 0.0
+    misfit = _misfit(histogram, colours) if dither == "auto" and len(histogram.colours) else Misfit(0, 0, 0)
 
     pinned = as_packed(settings.pinned)
     linear = OPPONENT_SRGB if settings.space == "oklab" else SPACES["srgb"]
@@ -58,9 +58,7 @@ def render(frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settin
             return indices
         if dither == "auto":
             flat = np.concatenate([histogram.flat, pinned[:_MOST_PINNED_RUNS]])
-            indices = yield from dither_for_size(
-                pixels, colours, flat, typical_error, strength, EFFORT[settings.effort]
-            )
+            indices = yield from dither_for_size(pixels, colours, flat, misfit, strength, EFFORT[settings.effort])
         elif dither == "bayer":
             indices = yield from bayer(pixels, colours, linear, strength)
         else:
@@ -98,11 +96,14 @@ def reachable_alpha(pixels: np.ndarray, colours: np.ndarray, histogram: Histogra
     return frozen(out)
 
 
-def _typical_error(histogram: Histogram, colours: np.ndarray) -> float:
-    if not len(histogram.colours):
-        return 0.0
+def _misfit(histogram: Histogram, colours: np.ndarray) -> Misfit:
     # Pixels drawn evenly from the histogram: a thousand settle a mean.
     reached = histogram.counts.cumsum()
     drawn = reached.searchsorted((np.arange(_ERROR_SAMPLES) + 0.5) * (reached[-1] / _ERROR_SAMPLES))
     points, centers = (np.ascontiguousarray(coordinates(x, SEEN).T, float) for x in (histogram.colours[drawn], colours))
-    return float(np.sqrt(squared_errors(points, nearest(points, centers), centers).mean()))
+    labels = nearest(points, centers)
+    totals, light = tally(points, np.ones(len(points)), labels, centers), points[:, 0] - centers[labels, 0]
+    # Products of different pixels' errors average out around a true mean.
+    shared = ((totals.pull**2).sum(1) - totals.error) / np.maximum(totals.weight - 1, 1)
+    error = max(totals.error.sum(), 1e-12)
+    return Misfit(float(np.sqrt(error / len(points))), float(np.sqrt((light**2).mean())), float(shared.sum() / error))

@@ -8,10 +8,12 @@ error, so a run or a copy pays for the drift that it causes, and the grain does 
 Error is cheap where texture hides it. Flat areas take their nearest entry and pass no error on.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kmeans_studio.clustering.tiles import LANES
-from kmeans_studio.imaging.colour import DITHERING
+from kmeans_studio.imaging.colour import DITHERING, SEEN
 from kmeans_studio.imaging.effort import Effort
 from kmeans_studio.imaging.remap import Entries, make_entries, remap_rows
 from kmeans_studio.imaging.trellis_kernel import COPIES, LITERALS, NEVER, RUNS, dither_strip, strip_buffers
@@ -27,6 +29,7 @@ _TEXTURE = 0.028  # the contrast at which error starts to hide
 _GAIN = np.array([0.66, 0.52, 0.52, 0.66])  # for each channel, how much diffused error moves the target
 _KEEP = np.array([0.66, 0.55, 0.55, 0.66])  # how much of it lives on; the rest is forgotten, or it would smear far
 _LIMIT = 6  # on diffused error, in typical errors; more shows as stray dots
+_TINT = 4  # typical errors; an entry that is further off in colour shows as specks, however right its lightness
 _RIGHTWARD = 0.42  # the share that goes along the row; less shows as upright streaks
 _CARRY = 0.46  # the same, as each path reckons it
 _UNSEEN = 0.003  # a typical error this small is not worth more bits, however exact the rest of the picture is
@@ -35,22 +38,28 @@ _RUN_BITS = 8.8  # besides a literal
 _COPY_BITS = 12.8  # besides the logarithm of the distance
 
 
+class Misfit(NamedTuple):
+    typical_error: float  # the root mean square distance from a pixel to its nearest entry, in `SEEN`
+    light_error: float  # the same, in lightness alone
+    bias: float  # the share of the squared error that comes of entries not being the means of their pixels
+
+
 def dither_for_size(
-    pixels: np.ndarray, colours: np.ndarray, flat: np.ndarray, typical_error: float, strength: float, effort: Effort
+    pixels: np.ndarray, colours: np.ndarray, flat: np.ndarray, misfit: Misfit, strength: float, effort: Effort
 ) -> Job[np.ndarray]:
-    """`typical_error` is the root mean square distance from a pixel to its nearest entry, in `SEEN`."""
     height, width = pixels.shape
     entries, indices = make_entries(colours, DITHERING), np.empty(pixels.shape, np.uint8)
+    anchors = make_entries(colours, SEEN)  # a pixel chooses among the neighbours of the entry that has its hue
     per_byte = 8 if len(colours) <= 2 else 4 if len(colours) <= 4 else 2 if len(colours) <= 16 else 1
     shifts, prices = _states(len(colours), width, per_byte, effort.reach)
-    choices, feedback = _choices(entries), _feedback(typical_error, strength, effort.bit_price)
+    choices, feedback = _choices(entries, misfit.typical_error), _feedback(misfit, strength, effort.bit_price)
     choice_colours = np.ascontiguousarray(entries.table[:, choices].transpose(1, 0, 2))
     shared = (DITHERING, entries, choices, choice_colours, np.array(flat), shifts, prices, feedback, per_byte)
 
     def work(start: int, stop: int) -> None:
         first = max(0, start - _LEAD_IN)
         strip = np.empty((stop - first, width), np.uint8)
-        remap_rows(pixels[first:stop], DITHERING, entries, strip)
+        remap_rows(pixels[first:stop], SEEN, anchors, strip)
         dither_strip(pixels[first:stop], *shared, *strip_buffers(width, int(shifts[:, 0].max()) + 1), strip)
         indices[start:stop] = strip[start - first :]
 
@@ -58,11 +67,14 @@ def dither_for_size(
     return indices
 
 
-def _feedback(typical_error: float, strength: float, bit_price: float) -> np.ndarray:
+def _feedback(misfit: Misfit, strength: float, bit_price: float) -> np.ndarray:
     """Rows: each channel's gain; what it keeps; the limit, rightward share, error weight and texture; the carry."""
-    # With a very coarse palette the dither is the picture, so it runs at nearly full strength.
-    coarse = float(np.clip((typical_error - 0.05) / 0.08, 0, 1))
-    weight = 1 / (bit_price * (1 - 0.9 * coarse) * strength * max(typical_error, _UNSEEN) ** 2)
+    # With a very coarse palette, or one made for other colours, the dither is the picture: it runs nearly in full.
+    typical_error, light_error, bias = misfit
+    coarse = float(np.clip(max((typical_error - 0.05) / 0.08, min(8 * (bias - 0.2), 25 * typical_error)), 0, 1))
+    # Colour that the palette cannot show at all, as with greys, is no reason to be careless with lightness.
+    tolerated = max(min(typical_error, 2 * light_error), _UNSEEN)
+    weight = 1 / (bit_price * (1 - 0.9 * coarse) * strength * tolerated**2)
     gain, keep = (_GAIN + (1 - _GAIN) * coarse) * strength, _KEEP + (0.98 - _KEEP) * coarse
     rest = [_LIMIT * typical_error, _RIGHTWARD, min(weight, 1e9), _TEXTURE**-2]
     return np.array([gain, keep, rest, [_CARRY * strength] * 4], np.float32)
@@ -83,10 +95,15 @@ def _states(count: int, width: int, per_byte: int, reach: tuple[int, int]) -> tu
     return shifts, prices.astype(np.float32)
 
 
-def _choices(entries: Entries) -> np.ndarray:
+def _choices(entries: Entries, typical_error: float) -> np.ndarray:
     """For each entry, the 16 that may stand in for it. Lane n holds the nearest whose number is n modulo
     16, so that an entry keeps its lane, and its run, from one pixel to the next."""
     points = np.nan_to_num(entries.table, posinf=100)
     gaps = sum((axis[: entries.size, None] - axis) ** 2 for axis in points)
     nearest = np.reshape(gaps, (entries.size, -1, LANES)).argmin(1) * LANES + np.arange(LANES)
-    return np.where(nearest < entries.size, nearest, np.arange(entries.size)[:, None]).astype(np.int32)
+    tints = sum((axis[: entries.size, None] - axis[nearest]) ** 2 for axis in points[1:3])
+    return np.where(
+        (nearest < entries.size) & (tints <= max(_TINT * typical_error, 0.02) ** 2),
+        nearest,
+        np.arange(entries.size)[:, None],
+    ).astype(np.int32)

@@ -103,7 +103,9 @@ def _pixels() -> None:
 
     pixels = colour.pack(frames := _noise(1, 40, 40, 4))
     flat, colours = histogram.build_histogram(frames, 100, 100).flat, pixels[0, 0, :4]
-    mapped = finish(trellis.dither_for_size(pixels[0], colours, flat, 0.1, 1, effort.EFFORT["fast"]))
+    mapped = finish(
+        trellis.dither_for_size(pixels[0], colours, flat, trellis.Misfit(0.1, 0.1, 0), 1, effort.EFFORT["fast"])
+    )
     indices.psnr(pixels, mapped, colours)
     indices.restore_exact(pixels, mapped, colours, colours)
     indices.renumber(mapped, indices.count_indices(mapped, 4))

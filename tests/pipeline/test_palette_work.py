@@ -118,3 +118,9 @@ def test_an_order_passes_to_the_nearest_colours_of_a_new_fit():
 
 def test_losing_translucency_to_a_given_palette_is_told():
     assert "translucent" in ks.quantize(sprite(), palette=[CLEAR, BLACK, WHITE]).notices[0]
+
+
+def test_a_colour_photo_on_greys_keeps_its_detail():
+    image = (photo(200, 150) * 0.8 + np.random.default_rng(0).integers(0, 50, (150, 200, 1))).astype(np.uint8)
+    dithered, plain = (shown(ks.quantize(image, palette="greys", dither=x)).astype(float) for x in ("auto", "none"))
+    assert (dithered - plain)[..., 0].std() < 10  # its levels are 17 apart
