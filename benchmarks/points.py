@@ -22,7 +22,7 @@ def centroid_index(found, true):
 
 
 def rested(call, repeats=1):
-    time.sleep(0.05)  # OpenMP and BLAS threads spin for a while after their last call
+    time.sleep(0.15)  # OpenMP and BLAS threads spin for a while after their last call
     return fastest(call, repeats)
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from kmeans_studio.errors import SettingsError
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
@@ -21,6 +23,17 @@ class Picture:
     # The file without private metadata, when it shows these very pixels and could be kept as the output.
     original: bytes | None = None
     notices: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_seen", self._glance())
+
+    def _glance(self) -> bytes:
+        return self.frames.reshape(-1)[:: self.frames.size // 1024 | 1].tobytes()
+
+    def check_unchanged(self) -> None:
+        """A caller's RGBA array is not copied, as that would take longer than quantizing it."""
+        if self._glance() != vars(self)["_seen"]:
+            raise SettingsError("The image's array has changed since it was quantized: measure first, or pass a copy.")
 
     @property
     def height(self) -> int:

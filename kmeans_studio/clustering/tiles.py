@@ -48,7 +48,8 @@ def frame_around(typical: np.ndarray, low: np.ndarray, high: np.ndarray) -> Fram
 
 def centre_table(centers: np.ndarray, frame: Frame) -> np.ndarray:
     """The centres by coordinate, padded to whole vectors with centres at infinity."""
-    table = np.empty((centers.shape[1], -(-len(centers) // LANES) * LANES), np.float32)
+    # An odd number of vectors, or the coordinates of one centre would compete for the same lines of the cache.
+    table = np.empty((centers.shape[1], (-(-len(centers) // LANES) | 1) * LANES), np.float32)
     _fill_table(centers, *frame, table)
     return table
 

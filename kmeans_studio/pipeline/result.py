@@ -66,21 +66,26 @@ class Result:
     def history(self) -> tuple[Iteration, ...]:
         return self.colours.history
 
+    @property
+    def _source(self) -> np.ndarray:
+        self.picture.check_unchanged()
+        return pack(self.picture.frames)
+
     @cached_property
     def inertia(self) -> float:
         """The sum over all pixels of the squared distance to the nearest colour, in the chosen space."""
-        colours, pixels = self.colours.packed, pack(self.picture.frames).reshape(-1, self.picture.width)
+        colours, pixels = self.colours.packed, self._source.reshape(-1, self.picture.width)
         return finish(remap(reachable_alpha(pixels, colours, self.histogram), colours, SPACES[self.settings.space]))[1]
 
     @cached_property
     def psnr(self) -> float:
-        return psnr(pack(self.picture.frames), self.frames, pack(self.palette))
+        return psnr(self._source, self.frames, pack(self.palette))
 
     @cached_property
     def quality(self) -> float:
         """From 0 to 100, on about the scale of SSIMULACRA 2."""
         rows = (-1, self.picture.width)
-        return quality(pack(self.picture.frames).reshape(rows), self.frames.reshape(rows), pack(self.palette))
+        return quality(self._source.reshape(rows), self.frames.reshape(rows), pack(self.palette))
 
     @property
     def notices(self) -> tuple[str, ...]:

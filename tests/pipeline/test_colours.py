@@ -184,7 +184,9 @@ def test_a_small_subject_on_a_wide_ground_gets_every_entry():
     assert len(ks.quantize(canvas, 200, dither="none").palette) > 195
 
 
-def test_a_result_does_not_follow_its_callers_array():
-    result, expected = ks.quantize(image := sprite(), 8), ks.quantize(sprite(), 8).psnr
+def test_a_result_is_never_measured_against_a_reused_array():
+    result = ks.quantize(image := sprite(), 8)
     image[:] = 0
-    assert result.psnr == expected
+    assert result.encode() == ks.quantize(sprite(), 8).encode()
+    with pytest.raises(ks.SettingsError, match="has changed"):
+        _ = result.psnr

@@ -80,7 +80,7 @@ def is_image(path: str | PathLike[str]) -> bool:
 
 
 def to_picture(image: Image.Image | np.ndarray) -> Picture:
-    """A Pillow image, or a uint8 array of grey, RGB or RGBA. It is copied, so the caller may reuse it."""
+    """A Pillow image, or a uint8 array of grey, RGB or RGBA. A C-ordered RGBA array is not copied."""
     if isinstance(image, np.ndarray):
         return Picture(_array_pixels(image)[None])
     if not isinstance(image, Image.Image):
@@ -99,7 +99,7 @@ def _array_pixels(array: np.ndarray) -> np.ndarray:
         raise SettingsError(f"An image array must be H×W, H×W×3 or H×W×4 and not empty; this is {array.shape}.")
     if array.shape[0] * array.shape[1] > MAX_PIXELS:
         raise SettingsError(f"The image array is over the limit of {MAX_PIXELS // 10**6} megapixels.")
-    return np.array(array, order="C") if array.shape[2:] == (4,) else with_alpha(np.asarray(array))
+    return np.ascontiguousarray(array) if array.shape[2:] == (4,) else with_alpha(np.asarray(array))
 
 
 def _reread(image: Any, request: Request) -> Raster | None:
