@@ -58,7 +58,7 @@ def same_start():
         rng = np.random.default_rng(count + dimensions + k)
         points = blobs(count, dimensions, k, 2.0, rng)
         options = {"n_clusters": k, "init": points[rng.choice(count, k, replace=False)], "n_init": 1}
-        repeats = 5 if count * dimensions * k < 3e7 else 1
+        repeats = 5 if count * dimensions * k < 1e8 else 1
         ours, model = rested(partial(ks.KMeans(**options).fit, points), repeats)
         peers = [
             rested(partial(cluster.KMeans(**options, algorithm=x).fit, points), repeats) for x in ("lloyd", "elkan")

@@ -35,8 +35,10 @@ def fit(samples: Samples, settings: FitSettings, fixed: np.ndarray | None = None
     rng = np.random.default_rng(settings.seed)
     method = _fit_minibatch if settings.method == "minibatch" else _fit_lloyd
     best, ends = None, []
-    for _ in range(settings.n_init if isinstance(settings.init, str) and settings.init != "split" else 1):
+    for _ in range(settings.n_init if isinstance(settings.init, str) else 1):
         attempt = yield from method(samples, settings, rng, fixed)
+        if isinstance(settings.init, str) and settings.init == "split":  # which would start the same way again
+            settings = replace(settings, init="k-means++")
         ends.append(attempt.history[-1])
         if best is None or attempt.inertia < best.inertia:
             best = attempt

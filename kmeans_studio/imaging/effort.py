@@ -12,12 +12,13 @@ class Effort(NamedTuple):
     swaps: tuple[int, int, int]  # rounds: the fewest and most for a photo (a megapixel earns one), for artwork
     reach: tuple[int, int]  # rows above, and vectors across, that the automatic dither may copy from
     bit_price: float  # the squared error that one bit is worth, in typical squared errors
+    restarts: int = 0  # divided by K, since few centres are the most easily stuck
 
 
 EFFORT = {
     "fast": Effort(2**15, 1000, 0.01, (0, 0, 1), (1, 1), 0.25),
     "balanced": Effort(98_304, 2800, 0.003, (0, 3, 8), (1, 1), 0.25),
-    "best": Effort(2**22, 30_000, 0.0001, (40, 40, 40), (15, 4), 0.27),
+    "best": Effort(2**22, 30_000, 0.00002, (40, 40, 40), (15, 4), 0.27, 128),
 }
 
 

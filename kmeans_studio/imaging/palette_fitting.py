@@ -58,7 +58,7 @@ def fit_settings(k: int, settings: Settings, histogram: Histogram) -> FitSetting
     swaps = effort.swaps[2] if histogram.artwork else min(effort.swaps[0] + earned, effort.swaps[1])
     return FitSettings(
         k=k, init="split", method=settings.method, algorithm="lloyd", seed=settings.seed, tol=0, relaxation=1.8,
-        min_gain=effort.min_gain, swaps=swaps > 0, max_swaps=swaps,
+        n_init=1 + min(effort.restarts // k, 8), min_gain=effort.min_gain, swaps=swaps > 0, max_swaps=swaps,
     )  # fmt: skip
 
 

@@ -29,7 +29,7 @@ _lock = threading.Lock()
 
 
 def parts_for(settings: Settings) -> tuple[str, ...]:
-    usual = settings.dither in ("auto", "none") and settings.min_region <= 1
+    usual = settings.dither in ("auto", "none") and settings.min_region <= 1 and settings.effort != "best"
     return FOR_IMAGES if usual else (*FOR_IMAGES, "extras")
 
 
@@ -122,6 +122,7 @@ def _joining() -> None:
 def _extras() -> None:
     from kmeans_studio.pipeline.api import quantize
 
+    quantize(_noise(40, 40, 3), 2, effort="best")
     for options in ({"dither": "atkinson"}, {"dither": "bayer"}, {"min_region": 4}):
         quantize(_noise(40, 40, 3), palette="#000,#fff", **options)
 

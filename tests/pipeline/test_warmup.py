@@ -20,9 +20,10 @@ with event.install_recorder("numba:compile") as compiling:
     for image in (photo(), sprite(), photo(1300, 900)):
         for options in [{"dither": x} for x in DITHERS] + [
             {"space": "srgb"}, {"method": "minibatch"}, {"lock": "#f00"}, {"palette": "web-safe"}, {"min_region": 5},
-            {"quality": 5}, {"order": "hue"}, {"format": "gif"}, {"format": "webp"}, {"format": "tiff"},
+            {"quality": 5}, {"effort": "best"},
+            {"order": "hue"}, {"format": "gif"}, {"format": "webp"}, {"format": "tiff"},
         ]:
-            result = ks.quantize(image, 40, effort="fast", **options)
+            result = ks.quantize(image, 40, **{"effort": "fast"} | options)
             result.encode(), result.inertia, result.psnr
         for mode in MODES:
             look = Look(Viewport(0, 0, 40, 40, 1), mode, True, (1,))
