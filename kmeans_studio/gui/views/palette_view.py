@@ -10,7 +10,7 @@ from kmeans_studio.gui.theme import Role, checkerboard, paint_icon, readable_on
 from kmeans_studio.gui.widgets import as_tip, named
 from kmeans_studio.pipeline.scenes import Swatch
 
-_WIDEST = 132
+_WIDEST = 190
 
 
 def share_text(share: float) -> str:
