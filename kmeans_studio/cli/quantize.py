@@ -20,7 +20,7 @@ from kmeans_studio.pipeline.batch import Policy, deliver, run_batch
 from kmeans_studio.pipeline.guarding import same_file
 from kmeans_studio.pipeline.options import make_settings
 from kmeans_studio.pipeline.outcomes import Outcome, summarise
-from kmeans_studio.pipeline.planning import SUFFIX, find_inputs, output_paths
+from kmeans_studio.pipeline.planning import SUFFIX, find_inputs, with_outputs
 from kmeans_studio.settings import Settings
 
 if TYPE_CHECKING:
@@ -111,12 +111,11 @@ def _pairs(arguments: argparse.Namespace, target: Path | None, settings: Setting
     folder = None if arguments.output is None else Path(arguments.output)
     suffix = SUFFIX if arguments.suffix is None else arguments.suffix
     found = find_inputs(arguments.inputs, folder, suffix)
-    inputs = found.files
     for notice in found.notices:
         tell(notice)
-    if not inputs:
+    if not found.files:
         raise FileError(f"There are no images in {', '.join(arguments.inputs)}.")
-    return list(zip((x.path for x in inputs), output_paths(inputs, folder, settings.format, suffix), strict=True))
+    return with_outputs(found.files, folder, settings.format, suffix)
 
 
 def _check_exports(arguments: argparse.Namespace, pairs: list[tuple[Path, Path]], settings: Settings) -> None:

@@ -101,9 +101,9 @@ class Opener(QObject):
         settings = POINT_SAMPLES[name].settings if name in POINT_SAMPLES else None
         self.read(read, {}, lambda opened, preview: self.opened.emit(opened, preview, settings))
 
-    def open_beside(self, path: Path, show: Callable[[Any, Any], None], **options: Any) -> None:
+    def open_beside(self, path: Path, show: Callable[[Any, Any], None]) -> None:
         """Read one image of the open list, without starting new work."""
-        self.read(partial(_read_paths, [path]), options, show)
+        self.read(partial(_read_paths, [path]), {}, show)
 
     def open_mime(self, mime: QMimeData) -> None:
         urls, text = mime.urls(), mime.text().strip()

@@ -1,5 +1,6 @@
 """Light and dark, and icons that follow them."""
 
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -45,6 +46,11 @@ def mix(first: QColor, second: QColor, share: float) -> QColor:
     return QColor.fromRgbF(*(a + (b - a) * share for a, b in pairs))
 
 
+def packed(colour: QColor) -> int:
+    """As the pipeline holds a pixel."""
+    return int.from_bytes(bytes(colour.getRgb()), "little")
+
+
 def readable_on(colour: QColor) -> QColor:
     light = 0.3 * colour.red() + 0.59 * colour.green() + 0.11 * colour.blue()
     return QColor("black" if light * colour.alphaF() + 225 * (1 - colour.alphaF()) > 135 else "white")
@@ -59,8 +65,13 @@ def checkerboard(side: int = 8) -> QBrush:
     return QBrush(tile)
 
 
+@cache
+def _icon_source(name: str) -> bytes:
+    return (RESOURCES / "icons" / f"{name}.svg").read_bytes()
+
+
 def paint_icon(painter: QPainter, name: str, rect: QRect | QRectF, colour: QColor) -> None:
-    svg = (RESOURCES / "icons" / f"{name}.svg").read_bytes().replace(b"currentColor", colour.name().encode())
+    svg = _icon_source(name).replace(b"currentColor", colour.name().encode())
     QSvgRenderer(svg).render(painter, QRectF(rect))
 
 

@@ -48,10 +48,10 @@ class Text(QLabel):
             painter.drawText(area, self.alignment(), shown)
 
 
-def _box(direction: QBoxLayout.Direction, items: tuple[Any, ...], margin: int, gap: int) -> QWidget:
+def _box(direction: QBoxLayout.Direction, items: tuple[Any, ...], gap: int) -> QWidget:
     box = QWidget()
     layout = QBoxLayout(direction, box)
-    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(gap)
     for item in items:
         if item is STRETCH:
@@ -61,13 +61,13 @@ def _box(direction: QBoxLayout.Direction, items: tuple[Any, ...], margin: int, g
     return box
 
 
-def row(*items: Any, margin: int = 0, gap: int = GAP) -> QWidget:
+def row(*items: Any, gap: int = GAP) -> QWidget:
     """Each item is a widget, (widget, stretch) or STRETCH."""
-    return _box(QBoxLayout.Direction.LeftToRight, items, margin, gap)
+    return _box(QBoxLayout.Direction.LeftToRight, items, gap)
 
 
-def column(*items: Any, margin: int = 0, gap: int = GAP) -> QWidget:
-    return _box(QBoxLayout.Direction.TopToBottom, items, margin, gap)
+def column(*items: Any, gap: int = GAP) -> QWidget:
+    return _box(QBoxLayout.Direction.TopToBottom, items, gap)
 
 
 def button(action: QAction, text: bool = True, raised: bool = False) -> QToolButton:

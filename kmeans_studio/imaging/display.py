@@ -108,6 +108,9 @@ def _blend(under: int, over: int, share: int) -> int:
     return OPAQUE | outer >> 8 & 0xFF00FF | green >> 8 & 0xFF00
 
 
+blended = _blend.py_func  # the same arithmetic, on whole arrays
+
+
 @kernel
 def _draw_dots(canvas: Any, places: Any, colours: Any, bounds: Any, radius: float) -> None:
     height, width = canvas.shape

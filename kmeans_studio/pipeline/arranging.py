@@ -1,5 +1,6 @@
 """The table that goes in the file: which entries it keeps, their edited colours, their names and order."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,11 @@ def as_palette(entries: tuple[Entry, ...], title: str) -> Palette:
     return Palette(tuple(entry.colour for entry in entries), names if any(names) else (), title)
 
 
+def source_numbers(entries: Sequence[Entry]) -> dict[Colour, int]:
+    """For each colour that pixels were mapped to, the number of the entry that holds them."""
+    return {source: number for number, entry in enumerate(entries) for source in entry.sources}
+
+
 def arrange(mapped: np.ndarray, counts: np.ndarray, settings: Settings) -> tuple[tuple[Entry, ...], np.ndarray]:
     """For the colours that pixels were mapped to: the file's entries, and each mapped colour's number."""
     colours, locked, recolour = as_colours(mapped), set(settings.locked), dict(settings.recolour)
@@ -44,7 +50,7 @@ def arrange(mapped: np.ndarray, counts: np.ndarray, settings: Settings) -> tuple
             sources = (source,) if source in unclaimed else ()
             rows.append(Entry(colour, name, unclaimed.pop(source, 0), source in locked, sources))
     entries = _ordered(_recoloured(rows, recolour), settings.order)
-    numbers = {source: number for number, entry in enumerate(entries) for source in entry.sources}
+    numbers = source_numbers(entries)
     return tuple(entries), np.array([numbers.get(colour, 0) for colour in colours])
 
 

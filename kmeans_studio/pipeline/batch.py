@@ -21,7 +21,7 @@ from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.guarding import same_file
 from kmeans_studio.pipeline.options import make_settings
 from kmeans_studio.pipeline.outcomes import Outcome, Status
-from kmeans_studio.pipeline.planning import SUFFIX, find_inputs, output_paths
+from kmeans_studio.pipeline.planning import SUFFIX, find_inputs, with_outputs
 from kmeans_studio.settings import Settings
 
 if TYPE_CHECKING:
@@ -140,13 +140,11 @@ def quantize_files(
     """Quantize files and folders into the folder `output`, or beside each input under `suffix`."""
     settings, folder = make_settings(k=k, **options), None if output is None else Path(output)
     found = find_inputs([paths] if isinstance(paths, str | PathLike) else paths, folder, suffix)
-    inputs = found.files
     for notice in found.notices:
         logging.getLogger("kmeans_studio").warning(notice)
-    sources = [entry.path for entry in inputs]
     if shared_palette:
         from kmeans_studio.pipeline.shared import shared_by_files
 
-        settings = finish(shared_by_files(sources, frame).apply(settings))[0]
-    pairs = list(zip(sources, output_paths(inputs, folder, settings.format, suffix), strict=True))
+        settings = finish(shared_by_files([entry.path for entry in found.files], frame).apply(settings))[0]
+    pairs = with_outputs(found.files, folder, settings.format, suffix)
     return finish(run_batch(pairs, settings, Policy(overwrite, skip_if_larger, frame)))

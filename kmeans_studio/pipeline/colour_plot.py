@@ -6,7 +6,7 @@ from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest
 from kmeans_studio.imaging.colour import OPAQUE, SPACES, as_packed, coordinates, unpack
 from kmeans_studio.imaging.palette_fitting import ColourCloud
-from kmeans_studio.pipeline.arranging import Entry
+from kmeans_studio.pipeline.arranging import Entry, source_numbers
 from kmeans_studio.pipeline.plotting import bounds_of, faded, principal_axes, trails_of
 from kmeans_studio.pipeline.scenes import COLOUR_PROJECTIONS, Dots, Plot
 
@@ -38,9 +38,9 @@ class ColourPlot:
     def plot(self, entries: tuple[Entry, ...], history: tuple[Iteration, ...], selected: tuple[int, ...]) -> Plot:
         dots = self._dots
         if selected and len(dots.places):
-            owners = [(number, source) for number, entry in enumerate(entries) for source in entry.sources]
-            labels = nearest(self.cloud.points[self._shown], self.cloud.locate(as_packed([x for _, x in owners])))
-            chosen = np.isin([number for number, _ in owners], selected)[labels]
+            numbers = source_numbers(entries)
+            labels = nearest(self.cloud.points[self._shown], self.cloud.locate(as_packed(list(numbers))))
+            chosen = np.isin(list(numbers.values()), selected)[labels]
             order = np.argsort(chosen, kind="stable")
             dots = Dots(dots.places[order], faded(dots.colours, chosen, 10)[order], dots.bounds, dots.axes)
         centers = self._project(as_packed([(entry.sources or (entry.colour,))[0] for entry in entries]))

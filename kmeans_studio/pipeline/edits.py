@@ -89,6 +89,10 @@ def without_edits(settings: Settings) -> Settings:
     return replace(settings, delete=(), recolour=(), order=Settings.order)
 
 
+def without_goal(settings: Settings) -> Settings:
+    return replace(settings, max_size=None, quality=None)
+
+
 def without_k(settings: Settings) -> Settings:
     """What a chart against K depends on."""
-    return replace(without_edits(settings), k=MAX_COLOURS, max_size=None, quality=None)
+    return replace(without_goal(without_edits(settings)), k=MAX_COLOURS)

@@ -16,7 +16,7 @@ from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.native.compiling import frozen
 from kmeans_studio.palette import to_hex
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.arranging import Entry, arrange
+from kmeans_studio.pipeline.arranging import Entry, arrange, source_numbers
 from kmeans_studio.pipeline.colour_plot import ColourPlot
 from kmeans_studio.pipeline.colours import sweep_colours
 from kmeans_studio.pipeline.quantizer import Quantizer
@@ -70,7 +70,7 @@ class ImagePreview:
                 self._segments = result, renumber(labels, _numbers_in(result.entries, mapped))
             indices = self._segments[1][look.frame]
         cloud = yield from self._cloud(result.settings, shared)
-        scene = self._scene(settings, look, self.original(look.frame), indices, result.entries, cloud, history)
+        scene = self._scene(settings.format, look, self.original(look.frame), indices, result.entries, cloud, history)
         return replace(scene, result=result)
 
     def draft(self, settings: Settings, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
@@ -79,17 +79,18 @@ class ImagePreview:
         colours = yield from quietly("Drafting", self._quantizer.colours(quick))
         quick = replace(quick, dither="none") if look.mode == "segments" else quick
         cloud = yield from self._cloud(quick, shared)
-        return (yield from self._on_screen(settings, quick, look, colours.packed, cloud, history or colours.history))
+        return (yield from self._on_screen(quick, look, colours.packed, cloud, history or colours.history))
 
     def replayed(self, scene: ImageScene, iteration: int, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
         """The picture as the centres of one iteration would segment it."""
         assert scene.result is not None
         result, history = scene.result, scene.history[: iteration + 1]
-        plain = Settings(space=result.settings.space, effort=result.settings.effort, k=result.settings.k, dither="none")
+        made = result.settings
+        plain = Settings(space=made.space, effort=made.effort, k=made.k, format=made.format, dither="none")
         cloud = yield from self._cloud(plain, shared)
         clear = np.zeros(int(cloud.histogram.has_clear), np.uint32)
         colours = canonical(np.concatenate([cloud.colours_at(history[-1].centers), clear]))
-        return (yield from self._on_screen(scene.settings, plain, look._replace(selected=()), colours, cloud, history))
+        return (yield from self._on_screen(plain, look._replace(selected=()), colours, cloud, history))
 
     def result_apart(self, settings: Settings, shared: SharedPalette | None) -> Job[Result]:
         """The final result, made without the caches, so that another thread may do it."""
@@ -110,7 +111,6 @@ class ImagePreview:
 
     def _on_screen(
         self,
-        asked: Settings,
         used: Settings,
         look: Look,
         colours: np.ndarray,
@@ -132,16 +132,16 @@ class ImagePreview:
         indices = (yield from quietly("Drafting", render(pixels[None], colours, histogram, used)))[0]
         # Colours out of view are still in the palette, so none may look unused.
         entries, numbers = arrange(colours, count_indices(indices, len(colours)) + 1, used)
-        return self._scene(asked, look, source, renumber(indices, numbers), entries, cloud, history)
+        return self._scene(used.format, look, source, renumber(indices, numbers), entries, cloud, history)
 
     def _scene(
-        self, settings: Settings, look: Look, source: Layer, indices: np.ndarray, entries: tuple[Entry, ...],
+        self, format: str, look: Look, source: Layer, indices: np.ndarray, entries: tuple[Entry, ...],
         cloud: ColourCloud, history: tuple[Iteration, ...],
     ) -> ImageScene:  # fmt: skip
         def layer(pixels: np.ndarray, table: np.ndarray) -> Layer:
             return replace(source, pixels=pixels, table=table, reduced=reduced_levels(pixels, table))
 
-        held = pack(held_palette(unpack(as_packed([entry.colour for entry in entries])), settings.format)[0])
+        held = pack(held_palette(unpack(as_packed([entry.colour for entry in entries])), format)[0])
         selected = tuple(number for number in look.selected if number < len(entries))
         layers = [
             layer(difference(source.pixels, indices, held), _HEAT)
@@ -160,13 +160,12 @@ class ImagePreview:
         swatches = tuple(Swatch(x.colour, to_hex(x.colour), x.pixels / total, x.name, x.locked) for x in entries)
         plot = self._plot.plot(entries, history, selected)
         return ImageScene(
-            settings, look.frame, swatches, entries, self.original(look.frame), tuple(layers), indices, plot, history
+            look.frame, swatches, entries, self.original(look.frame), tuple(layers), indices, plot, history
         )
 
 
 def _numbers_in(entries: tuple[Entry, ...], mapped: np.ndarray) -> np.ndarray:
     """Each mapped colour's entry. One that the dither left unused has none, so it joins the closest."""
-    owners = [(number, source) for number, entry in enumerate(entries) for source in entry.sources]
-    sources = np.array([source for _, source in owners])
-    gaps = np.abs(np.array(as_colours(mapped))[:, None] - sources).sum(2)
-    return np.array([number for number, _ in owners])[gaps.argmin(1)]
+    numbers = source_numbers(entries)
+    gaps = np.abs(np.array(as_colours(mapped))[:, None] - np.array(list(numbers))).sum(2)
+    return np.array(list(numbers.values()))[gaps.argmin(1)]

@@ -73,11 +73,11 @@ def _possible_sources(path: Path, suffix: str) -> list[Path]:
     return [path.parent / name for name in (stem, plain * tagged) if name]
 
 
-def output_paths(
+def with_outputs(
     inputs: Sequence[Input], folder: Path | None, format: str, suffix: str = SUFFIX, in_place: bool = True
-) -> list[Path]:
-    """In `folder`, or beside each input under `suffix`. No two are alike, even where case is ignored, and
-    none is another input. Only with `in_place` may an input in `folder` be its own output."""
+) -> list[tuple[Path, Path]]:
+    """Each input and its output: in `folder`, or beside it under `suffix`. No two are alike, even where case is
+    ignored, and none is another input. Only with `in_place` may an input in `folder` be its own output."""
     if set(suffix) & {"/", os.sep, "\0"}:
         raise SettingsError(f"The suffix {suffix!r} cannot be part of a file name.")
     endings, outputs = FORMATS[format].suffixes, dict[int, Path]()
@@ -102,4 +102,4 @@ def output_paths(
             if key(target) not in taken and (key(target) not in sources or itself):
                 taken.add(key(target))
                 break
-    return [outputs[number] for number in range(len(inputs))]
+    return [(entry.path, outputs[number]) for number, entry in enumerate(inputs)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kmeans_studio.clustering.lloyd import Iteration
-from kmeans_studio.imaging.display import draw_dots
+from kmeans_studio.imaging.display import blended, draw_dots
 from kmeans_studio.pipeline.scenes import Dots
 
 _MOST_TRAIL_STEPS = 24
@@ -60,9 +60,7 @@ def rasterise(dots: Dots, bounds: tuple[float, ...], size: tuple[int, int], grou
     if dots.regions:
         xs = np.linspace(bounds[0], bounds[1], 2 * width + 1)[1::2]
         tints = dots.regions(xs, np.linspace(bounds[2], bounds[3], 2 * height + 1)[1::2])
-        share = round(256 * _REGION_STRENGTH)
-        outer = ((tints & 0xFF00FF) * share + (ground & 0xFF00FF) * (256 - share)) >> 8 & 0xFF00FF
-        canvas = outer | ((tints & 0xFF00) * share + (ground & 0xFF00) * (256 - share)) >> 8 & 0xFF00 | 0xFF000000
+        canvas = blended(ground, tints, round(256 * _REGION_STRENGTH))
     room = width * height / density**2 / max(len(dots.places), 1)
     radius = float(np.clip(0.7 * room**0.25, 0.5, 6.0)) * (density if room > 2 else 1.0)
     draw_dots(canvas, dots.places, dots.colours, bounds, radius)

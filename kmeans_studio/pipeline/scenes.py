@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from kmeans_studio.palette import Colour
-from kmeans_studio.settings import Settings
 
 if TYPE_CHECKING:
     from kmeans_studio.clustering.lloyd import Iteration
@@ -94,7 +93,6 @@ class Plot:
 
 @dataclass(frozen=True, eq=False)
 class ImageScene:
-    settings: Settings  # as asked for
     frame: int
     swatches: tuple[Swatch, ...]
     entries: tuple["Entry", ...]

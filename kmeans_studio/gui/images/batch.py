@@ -22,7 +22,7 @@ from kmeans_studio.phrases import count_of, format_size
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline import edits, warmup
 from kmeans_studio.pipeline.outcomes import Outcome, summarise
-from kmeans_studio.pipeline.planning import Input, output_paths
+from kmeans_studio.pipeline.planning import Input, with_outputs
 
 if TYPE_CHECKING:
     from kmeans_studio.gui.images.mode import ImageMode
@@ -46,9 +46,7 @@ def _export(
     from kmeans_studio.pipeline.batch import Policy, run_batch
 
     settings = (yield from shared.apply(state.settings))[0] if shared else state.settings
-    pairs = zip(
-        (entry.path for entry in inputs), output_paths(inputs, folder, settings.format, in_place=False), strict=True
-    )
+    pairs = with_outputs(inputs, folder, settings.format, in_place=False)
     return (yield from run_batch([x for x in pairs if only is None or x[0] in only], settings, Policy(**policy)))  # type: ignore[arg-type]
 
 
@@ -138,7 +136,7 @@ class Batch(QObject):
     def _share(self, shared: bool) -> None:
         settings = edits.without_edits(self._mode.settings)  # they name colours of the other fit
         if settings.has_goal:
-            settings = replace(settings, k=self._space.k.slider.value(), max_size=None, quality=None)
+            settings = replace(edits.without_goal(settings), k=self._space.k.slider.value())
         self._space.document.commit(ImageState(settings, shared), "One palette for all")
 
     def _preview(self, number: int) -> None:

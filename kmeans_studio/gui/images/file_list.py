@@ -35,6 +35,10 @@ class _Files(QAbstractListModel):
 
 
 class _Row(QStyledItemDelegate):
+    def __init__(self, parent: Any) -> None:
+        super().__init__(parent)
+        self._checks = checkerboard(4)
+
     def sizeHint(self, option: Any, index: Any) -> QSize:
         return QSize(120, max(THUMBNAIL, 3 * option.fontMetrics.height()) + GAP)
 
@@ -46,7 +50,7 @@ class _Row(QStyledItemDelegate):
         if (image := files.thumbnails.get(number)) is not None:
             place = QRect(rect.topLeft(), image.size().scaled(THUMBNAIL, THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio))
             place.moveCenter(QRect(rect.left() + 3, rect.top(), THUMBNAIL, rect.height()).center())
-            painter.fillRect(place, checkerboard(4))
+            painter.fillRect(place, self._checks)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, image.width() > place.width())
             painter.drawImage(place, image)
         fate, bad = files.fates.get(number, ("", False))

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QLabel
 
 from kmeans_studio.errors import SettingsError, StudioError
+from kmeans_studio.formats.images.writing import FORMATS
 from kmeans_studio.gui.desk import Panels
 from kmeans_studio.gui.images.batch import Batch
 from kmeans_studio.gui.images.exports import Exports
@@ -81,7 +82,7 @@ class ImageMode(Mode):
 
     def open(self, opened: Any, preview: Any) -> None:
         settings = replace(self._kept, k=self.remembered_k)
-        if preview.picture.animated and settings.format in ("bmp", "tiff"):
+        if preview.picture.animated and not FORMATS[settings.format].animated:
             settings = replace(settings, format=Settings.format)
         if palette := opened.palette or self.next_palette:
             settings = edits.use_palette(settings, palette)
@@ -127,7 +128,7 @@ class ImageMode(Mode):
 
     def _changed(self, settings: Settings) -> ImageState:
         if settings.exact_palette:
-            settings = replace(settings, max_size=None, quality=None)
+            settings = edits.without_goal(settings)
         return self.state._replace(settings=edits.keeping_edits(self.settings, settings))
 
     def _set_fields(self, text: str, fields: dict[str, Any], merges: bool) -> None:
@@ -141,7 +142,7 @@ class ImageMode(Mode):
             self.show_state()
 
     def with_k(self, k: int | str) -> ImageState:
-        return self._changed(replace(self.settings, k=k, max_size=None, quality=None))  # type: ignore[arg-type]
+        return self._changed(replace(edits.without_goal(self.settings), k=k))  # type: ignore[arg-type]
 
     def facts(self) -> set[str]:
         picture = self.preview.picture
@@ -221,13 +222,13 @@ class ImageMode(Mode):
         if scene.result is None:
             summary.setText(f"{colours} · {self.describe_preview(scene)}")
         else:
-            known = self._measured and self._measured[0] is scene.result
-            summary.setText(f"{colours} · {self._measured[1]}" if known and self._measured else colours)
+            figures = self._figures(scene.result)
+            summary.setText(f"{colours} · {figures}" if figures else colours)
 
     def settled(self, fresh: bool) -> None:
         self.workbench.settled()
         result = self.final.result
-        if not (self._measured and self._measured[0] is result) and (fresh or not self.space.measuring.busy):
+        if not self._figures(result) and (fresh or not self.space.measuring.busy):
             measure = partial(in_background, "Measuring", lambda: (len(result.encode()), result.psnr, result.notices))
             work = when_compiled(warmup.for_writing(result.frames.size), measure)
             self.space.measuring.replace(Task(work, partial(self._show_figures, result), self._cannot_encode))
@@ -235,8 +236,11 @@ class ImageMode(Mode):
     @property
     def measured(self) -> Any:
         """The result on screen, if its file is ready."""
-        ready = self.current and self._measured and self._measured[0] is self.final.result
-        return self.final.result if ready else None
+        return self.final.result if self.current and self._figures(self.final.result) else None
+
+    def _figures(self, result: Any) -> str:
+        """Its size and error in words, or nothing until it has been measured."""
+        return self._measured[1] if self._measured and self._measured[0] is result else ""
 
     def _show_figures(self, result: Any, figures: tuple[int, float, tuple[str, ...]]) -> None:
         size, psnr, notices = figures

@@ -21,6 +21,7 @@ class Player(QWidget):
         self.slider = named(QSlider(Qt.Orientation.Horizontal, pageStep=1), "Frame")
         self._label, self._play, self._ready = QLabel(), actions["play"], ready
         self._durations: Sequence[float] = ()
+        self._icons = {True: icon("pause"), False: icon("play")}
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         layout = QHBoxLayout(self, spacing=GAP)
         layout.setContentsMargins(0, 2, 0, 0)
@@ -57,7 +58,7 @@ class Player(QWidget):
 
     def _show(self) -> None:
         playing, count = self._play.isChecked() and bool(self._durations), len(self._durations)
-        self._play.setIcon(icon("pause" if playing else "play"))
+        self._play.setIcon(self._icons[playing])
         self._label.setText(f"Frame {self.frame + 1:\u2007>{len(str(count))}} of {count}")
         if playing:
             duration = self._durations[self.frame]

@@ -15,7 +15,7 @@ from kmeans_studio.gui.mode import Mode, Work
 from kmeans_studio.gui.points.restarts import PLOT, Restarts
 from kmeans_studio.gui.points.settings_panel import SettingsPanel
 from kmeans_studio.gui.points.tables import Tables
-from kmeans_studio.gui.theme import Role
+from kmeans_studio.gui.theme import Role, packed
 from kmeans_studio.gui.views.chart import short_number
 from kmeans_studio.gui.views.k_chart import KChart
 from kmeans_studio.gui.widgets import STRETCH, Text, button, choice, column, row, set_quietly
@@ -204,7 +204,7 @@ class PointMode(Mode):
             if len(names) > 2:
                 box.addItem(f"{own} principal axis", "")
             for name in names:
-                box.addItem(" ".join(name.split()), name)
+                box.addItem(name, name)
         self.axes[1].setCurrentIndex(int(len(names) == 2))
         self._axis_row.setVisible(len(names) > 1)
 
@@ -278,7 +278,7 @@ class PointMode(Mode):
 
             self._compared = None
             self.restarts.show_restarts(())
-            ground = int.from_bytes(bytes(self.restarts.palette().color(Role.Base).getRgb()), "little")
+            ground = packed(self.restarts.palette().color(Role.Base))
             work = partial(self.preview.restarts, state, self._look(), PLOT.toTuple(), ground)
             self.space.measuring.replace(Task(when_compiled(_PARTS, work), show))
 

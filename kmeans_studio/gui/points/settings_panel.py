@@ -60,7 +60,7 @@ class SettingsPanel(SettingsForm):
         self.columns.blockSignals(True)
         self.columns.clear()
         for column in columns:
-            item = QListWidgetItem(" ".join(column.name.split()), self.columns)
+            item = QListWidgetItem(column.name, self.columns)
             item.setData(Qt.ItemDataRole.UserRole, column.name)
             item.setCheckState(_TICKS[False])
             item.setToolTip(as_tip(f"{column.name}: {column.kind}"))

@@ -46,7 +46,7 @@ class _Grid(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Roles.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role in (Roles.DisplayRole, Roles.ToolTipRole):
-            return " ".join(self.titles[section].split()) if role == Roles.DisplayRole else as_tip(self.titles[section])
+            return self.titles[section] if role == Roles.DisplayRole else as_tip(self.titles[section])
         return None
 
     def data(self, index: Any, role: int = Roles.DisplayRole) -> Any:

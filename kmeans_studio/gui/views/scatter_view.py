@@ -1,5 +1,6 @@
 """Points, centres and their trails. The points are one image, drawn in the background for each view."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from kmeans_studio.gui.lanes import Lane, Task
-from kmeans_studio.gui.theme import Role, readable_on
+from kmeans_studio.gui.theme import Role, packed, readable_on
 from kmeans_studio.gui.views.chart import Chart, Overlay, to_screen
 from kmeans_studio.gui.widgets import as_image
 from kmeans_studio.pipeline.scenes import Dots, Plot, Swatch
@@ -157,12 +158,11 @@ class ScatterView(Chart):
         self._redraw.start()
 
     def _request_raster(self) -> None:
-        density, ground = self.devicePixelRatioF(), self.colour(Role.Base)
+        density, ground = self.devicePixelRatioF(), packed(self.colour(Role.Base))
         size = round(self.box.width() * density), round(self.box.height() * density)
         if self.shown is not None and min(size) > 0:
             dots, bounds = self.shown.dots, tuple(end for span in self.box.viewRange() for end in span)
-            packed = int.from_bytes(bytes(ground.getRgb()), "little")
-            work = lambda: _rasterise(dots, bounds, size, packed, density)  # noqa: E731
+            work = partial(_rasterise, dots, bounds, size, ground, density)
             self._lane.replace(Task(work, self._show_raster, may_finish=True))
 
     def _show_raster(self, raster: tuple[np.ndarray, tuple[float, ...]]) -> None:
