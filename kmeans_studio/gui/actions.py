@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QMainWindow, QMenu
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QDoubleSpinBox, QMainWindow, QMenu, QSpinBox
 
 from kmeans_studio.gui.theme import SCHEMES, icon
-from kmeans_studio.gui.widgets import as_tip
+from kmeans_studio.gui.widgets import as_tip, set_quietly
 from kmeans_studio.pipeline.scenes import MODES
 
 Key = QKeySequence.StandardKey
 # Without one of these facts an action is hidden; without any other it is only greyed.
 _KINDS = {"image", "points", "batch", "animated"}
+# These are facts about the result on screen, which a new number would replace.
+_ON_SCREEN = {"chosen", "one_chosen", "several_chosen", "replayable", "can_go_back", "can_assign", "can_update"}
 
 
 class Row(NamedTuple):
@@ -170,7 +172,7 @@ ROWS = {
     "back": Row("&Back", "points can_go_back", "Ctrl+Left", "back", "Take back a step"),
     "assign": Row("&Assign", "points can_assign", "Ctrl+Right", "", "Give each point to its nearest centre"),
     "update": Row("&Update", "points can_update", "Ctrl+Right", "", "Move each centre to the mean of its points"),
-    "run": Row("&Play", "points can_step", "Ctrl+P", "play", "Take the steps in turn until nothing changes", "", True),
+    "run": Row("&Play", "points can_play", "Ctrl+P", "play", "Take the steps in turn until nothing changes", "", True),
     "compare": Row(
         "&Compare starts", "points", "Ctrl+M", "", "See where plain k-means ends from eight starts", "", True
     ),
@@ -219,8 +221,8 @@ class Actions(dict[str, QAction]):
 
     def bind(self, **slots: Callable[[], object]) -> None:
         for name, slot in slots.items():
-            if name not in ("cancel", "undo", "redo"):
-                self[name].triggered.connect(_finish_typing)
+            drops = name in ("auto", "cancel", "undo", "redo") or _ON_SCREEN.intersection(ROWS[name].needs.split())
+            self[name].triggered.connect(_drop_typing if drops else _finish_typing)
             self[name].triggered.connect(lambda _=False, slot=slot: slot())
 
     def enable(self, facts: Iterable[str]) -> None:
@@ -237,6 +239,11 @@ def _finish_typing() -> None:
     """A number that was typed but not entered counts, for an export above all."""
     if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
         box.interpretText()
+
+
+def _drop_typing() -> None:
+    if isinstance(box := QApplication.focusWidget(), QSpinBox | QDoubleSpinBox):
+        set_quietly(box, box.value())
 
 
 def _make(name: str, row: Row, window: QMainWindow) -> QAction:

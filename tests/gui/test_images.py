@@ -348,6 +348,27 @@ def test_a_k_that_is_typed_but_not_entered_is_exported(user, picture, tmp_path):
     assert len(user.labels) == 32
 
 
+@pytest.mark.parametrize(
+    ("name", "holds"),
+    [
+        ("merge", lambda user: len(user.labels) == 31),
+        ("delete", lambda user: len(user.labels) == 30),
+        ("lock", lambda user: len(user.window.images.settings.lock) == 2),
+        ("auto", lambda user: user.window.images.settings.k == "auto"),
+    ],
+)
+def test_an_action_on_what_is_shown_wins_over_a_half_typed_k(user, picture, name, holds):
+    user.drop(picture)
+    user.click_swatches(1, 2)
+    user.space.k.box.setFocus()
+    user.space.k.box.selectAll()
+    QTest.keyClicks(user.space.k.box, "200")
+    user.do(name)
+    user.desk.swatches.setFocus()
+    user.settle()
+    assert holds(user) and user.space.k.box.text() != "200" and not user.desk.message.text
+
+
 def test_export_all_into_the_originals_folder_leaves_them(user, tmp_path):
     before = [saved(photo(seed=seed), tmp_path / "in" / f"{seed}.png").read_bytes() for seed in range(2)]
     user.drop(tmp_path / "in")

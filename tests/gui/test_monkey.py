@@ -20,6 +20,7 @@ from kmeans_studio.pipeline.points import PointSet
 from tests.making import animation, blobs, photo, saved, sprite
 
 STEPS = int(os.environ.get("KMEANS_STUDIO_MONKEY", "700"))
+PLAYERS = ("play", "replay", "run")
 SUFFIXES = {
     "image": ".png .gif .bmp",
     "palette": ".gpl .css .png",
@@ -80,7 +81,11 @@ def act(user, rng, sources, out):
             window.mode.form.more.setChecked(True)
         controls = [x for kind in (QComboBox, QAbstractSpinBox, QCheckBox, QPushButton) for x in visible(kind)]
         control = rng.choice(controls)
-        if isinstance(control, QComboBox | QAbstractSpinBox):
+        if isinstance(control, QAbstractSpinBox) and roll < 0.47:  # typed, and left without Enter
+            control.setFocus()
+            control.selectAll()
+            QTest.keyClicks(control, str(rng.randrange(1, 40)))
+        elif isinstance(control, QComboBox | QAbstractSpinBox):
             QTest.keyClick(control, rng.choice([Qt.Key_Up, Qt.Key_Down]))
         else:
             control.click()
@@ -90,14 +95,20 @@ def act(user, rng, sources, out):
         saving = out / f"file{rng.choice(SUFFIXES.get(name.removeprefix('export_'), '.svg .png').split())}"
         answer = out if name in ("export_all", "export_masks") else saving if "export" in name else rng.choice(sources)
         user.do(name, answer, wait=False)
+    check_what_runs_can_be_stopped(user)
     user.qtbot.wait(rng.choice([1, 1, 5, 15]))
+    check_what_runs_can_be_stopped(user)
     assert "unexpected" not in user.desk.message.text, user.desk.message.buttons[0].click() or window.mode.state
+
+
+def check_what_runs_can_be_stopped(user):
+    assert [x for x in PLAYERS if user.space.actions[x].isChecked() and not user.space.actions[x].isEnabled()] == []
 
 
 def check_nothing_is_stale(user):
     """What is on screen must be what the document's state gives when worked out afresh."""
     window = user.window
-    for name in ("play", "replay", "run"):
+    for name in PLAYERS:
         if user.space.actions[name].isChecked():
             user.do(name, wait=False)
     user.settle()

@@ -49,6 +49,23 @@ def test_step_mode_gives_every_table_of_the_class_example(seven):
     seven.until(lambda: seven.scene.step.converged)
 
 
+def test_play_can_be_stopped_while_a_change_is_being_worked_out(seven):
+    play = seven.space.actions["run"]
+    seven.do("run")
+    seven.space.k.slider.setValue(3)
+    assert play.isChecked() and play.isEnabled() and not seven.window.points.current
+    seven.do("run")
+    assert not play.isChecked() and len(seven.scene.centers) == 3
+
+
+def test_play_ends_with_the_step_that_converges(seven):
+    for name in ("assign", "update") * 3:
+        seven.do(name)
+    seven.do("run")
+    play = seven.space.actions["run"]
+    assert seven.scene.step.converged and not play.isChecked() and not play.isEnabled()
+
+
 def test_centres_are_dragged_and_typed(seven):
     scatter, centres = seven.desk.scatter, seven.window.points.tables.centres
     seven.drag(scatter.viewport(), seven.on_chart(scatter, 3, 3), seven.on_chart(scatter, 1, 1))

@@ -109,10 +109,13 @@ class PointMode(Mode):
         known = {
             "points": True, "free_k": True, "file": self.preview.table.path is not None,
             "labels": not self.stepping or (self.current and self.final.clustering is not None),
-            "can_go_back": step and self._depth > 0, "can_step": step and not step.converged,
+            "can_go_back": step and self._depth > 0, "can_play": self._can_step() or self._runner.isActive(),
             "can_assign": step and self._depth % 2 == 0, "can_update": step and self._depth % 2 and not step.converged,
         }  # fmt: skip
         return super().facts() - {"replayable" if self.stepping else ""} | {x for x, holds in known.items() if holds}
+
+    def _can_step(self) -> bool:
+        return self.stepping and self.current and self.final.step is not None and not self.final.step.converged
 
     def command(self) -> str:
         return cluster_command(self.state, self.preview.table)
@@ -180,6 +183,8 @@ class PointMode(Mode):
     def settled(self, fresh: bool) -> None:
         if step := self.final.step:
             self._depth = len(step.inertias) + len(step.trail)
+            if step.converged:
+                self._stop_run()
         if fresh:
             points, standardize = self.final.points, self.form.controls["standardize"]
             notices = self.final.clustering.notices if self.final.clustering else points.notices
@@ -235,8 +240,8 @@ class PointMode(Mode):
             self._run_on()
 
     def _run_on(self) -> None:
-        if not self.space.viewing.busy and not self.space.opening.busy:
-            if "can_step" in self.facts():
+        if not (self.space.viewing.busy or self.space.opening.busy or self.space.k.slider.isSliderDown()):
+            if self._can_step():
                 self._depth += 1
                 self.refresh()
             else:
@@ -245,6 +250,7 @@ class PointMode(Mode):
     def _stop_run(self) -> None:
         self._runner.stop()
         self.actions["run"].setChecked(False)
+        self.space.changed.emit()
 
     def _drag_centre(self, number: int, x: float, y: float) -> None:
         centers = self.scene.centers.copy()
