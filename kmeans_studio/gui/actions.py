@@ -222,7 +222,7 @@ class Actions(dict[str, QAction]):
     def bind(self, **slots: Callable[[], object]) -> None:
         for name, slot in slots.items():
             drops = name in ("auto", "cancel", "undo", "redo") or _ON_SCREEN.intersection(ROWS[name].needs.split())
-            self[name].triggered.connect(_drop_typing if drops else _finish_typing)
+            self[name].triggered.connect(_drop_typing if drops else finish_typing)
             self[name].triggered.connect(lambda _=False, slot=slot: slot())
 
     def enable(self, facts: Iterable[str]) -> None:
@@ -235,7 +235,7 @@ class Actions(dict[str, QAction]):
         self.menus["Clusters"].menuAction().setVisible("points" in facts)
 
 
-def _finish_typing() -> None:
+def finish_typing() -> None:
     """A number that was typed but not entered counts, for an export above all."""
     if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
         box.interpretText()

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QMainWindow, QMess
 
 from kmeans_studio import __version__
 from kmeans_studio.gui import dialogs
+from kmeans_studio.gui.actions import finish_typing
 from kmeans_studio.gui.images.mode import ImageMode
 from kmeans_studio.gui.lanes import Task
 from kmeans_studio.gui.mode import Mode
@@ -145,6 +146,7 @@ class MainWindow(QMainWindow):
         self._switch(None)
 
     def _switch(self, mode: Mode | None) -> None:
+        finish_typing()  # or the box would report it on losing the focus, when its source is gone
         if self.mode is not None:
             self.mode.leave()
         self.mode = None

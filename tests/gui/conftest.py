@@ -39,7 +39,11 @@ class User:
         self.qtbot.waitUntil(lambda: bool(done()), timeout=60_000)
 
     def settle(self):
-        self.until(lambda: self.window.idle)
+        def check():
+            busy = {number: lane.progress for number, lane in enumerate(self.space.lanes) if lane.busy}
+            assert self.window.idle, f"lanes {busy}, scatter {self.desk.scatter.pending}, {self.space.document.state}"
+
+        self.qtbot.waitUntil(check, timeout=60_000)
 
     def drop(self, *things, wait=True):
         mime = things[0] if isinstance(things[0], QMimeData) else QMimeData()

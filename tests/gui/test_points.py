@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from kmeans_studio.pipeline.point_samples import POINT_SAMPLES
@@ -64,6 +65,15 @@ def test_play_ends_with_the_step_that_converges(seven):
     seven.do("run")
     play = seven.space.actions["run"]
     assert seven.scene.step.converged and not play.isChecked() and not play.isEnabled()
+
+
+def test_a_half_typed_setting_does_not_outlive_its_table(seven, picture):
+    seven.window.points.form.more.setChecked(True)
+    (box := seven.window.points.form.controls["seed"]).setFocus()
+    QTest.keyClicks(box, "7")
+    assert box.hasFocus()
+    seven.drop(picture)
+    assert (seven.window.images.settings.seed, seven.desk.message.text) == (0, "")
 
 
 def test_centres_are_dragged_and_typed(seven):
