@@ -39,5 +39,5 @@ def cache_folder() -> Path:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
         folder = Path(_temporary_root().name, folder.name)
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
     return folder

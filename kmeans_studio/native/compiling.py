@@ -5,6 +5,7 @@ buffers from the caller or `simd.scratch`. Without allocation there is no refere
 """
 
 import logging
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -16,6 +17,7 @@ import numpy as np
 from kmeans_studio.native.cache import COMPILING, cache_folder
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_wrapping = threading.Lock()
 
 
 @cache
@@ -25,13 +27,15 @@ def _say_compiling() -> None:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, on first use, and keep it on disk."""
-    # The setting is read when the function is wrapped; other users of Numba get theirs back.
-    theirs = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
-    try:
-        compiled = numba.jit(cache=True, **_OPTIONS)(function)  # type: ignore[call-overload]
-    finally:
-        numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+    # The setting is read when the function is wrapped; other users of Numba get theirs back. A thread that saw it
+    # emptied by another would keep its kernels in the working folder.
+    with _wrapping:
+        theirs = numba.config.CACHE_DIR  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
+        try:
+            compiled = numba.jit(cache=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+        finally:
+            numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
     # Before it loads anything, Numba imports all that it could need to compile, which is a quarter of a short
     # run. Kernels that allocate nothing load without that.
     with suppress(AttributeError):
