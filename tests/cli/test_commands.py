@@ -46,7 +46,9 @@ def test_a_folder_on_one_palette(tmp_path):
     (tmp_path / "in" / "bad.png").write_bytes(b"")
     done = studio("quantize", "in", "-k", 16, "--shared-palette", "--lock", "#101010", "-o", "out")
     files = [Image.open(path) for path in (tmp_path / "out").iterdir()]
-    assert len({(tuple(file.getpalette()), file.info["transparency"]) for file in files}) == 1
+    for file in files:
+        file.apply_transparency()
+    assert len({tuple(file.getpalette("RGBA")) for file in files}) == 1
     assert (done.returncode, len(files)) == (1, 3)
     assert b"3 saved, 1 failed" in done.stderr
 

@@ -388,10 +388,14 @@ def test_limits_are_refused_from_the_header():
 
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("mode", ["RGB", "L"])
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_pillows_size_guard_neither_applies_nor_changes(monkeypatch, format, mode):
     data = saved(Image.new(mode, (800, 700)), format, speed=10)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 200_000)
-    assert read_image(data).width == 800
+    with ThreadPoolExecutor(4) as pool:
+        assert {picture.width for picture in pool.map(read_image, [data] * 16)} == {800}
+    with pytest.raises(FileError):
+        read_image(data[:70])
     assert Image.MAX_IMAGE_PIXELS == 200_000
 
 

@@ -1,7 +1,6 @@
 """JPEG, TIFF, AVIF, HEIC, BMP and TGA, and Pillow images that a program hands us.
 
-Each plugin is called directly. That imports only the one needed, keeps out every other format, and leaves
-Pillow's limit on size, which is below ours, as the host program set it.
+Each plugin is called directly. That imports only the one needed, and keeps out every other format.
 """
 
 import os
@@ -16,21 +15,23 @@ import numpy as np
 from PIL import Image, ImageFile
 
 from kmeans_studio.errors import FrameChoiceError
-from kmeans_studio.formats.images import exif
+from kmeans_studio.formats.images import exif, size_guard
 from kmeans_studio.formats.images.pillow_pixels import decode, raster_of
 from kmeans_studio.formats.images.pixels import with_alpha
 from kmeans_studio.formats.images.raster import Raster, Request
 
 _SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101
-_PLANAR, _WIDTH, _HEIGHT = 284, 256, 257
+_PLANAR, _WIDTH, _HEIGHT, _TILE_WIDTH, _TILE_HEIGHT = 284, 256, 257, 322, 323
 _DATA_TAGS = ((273, 279), (324, 325))  # offsets and lengths of strips, and of tiles
 _AVIF_HEADER_BYTES = 1 << 16
+_AVIF_MARGIN = 4  # Pillow gives the codec half of its limit, and the stored frame may be larger than the picture
 
 
 def read_jpeg(file: BinaryIO, request: Request) -> Raster:
     from PIL.JpegImagePlugin import JpegImageFile
 
-    image = JpegImageFile(file)  # of an MPO this is the main picture
+    with size_guard.lifted():
+        image = JpegImageFile(file)  # of an MPO this is the main picture
     request.check_size(*image.size)
     if request.preview:
         image.draft(None, (request.preview, request.preview))
@@ -65,6 +66,7 @@ def read_tiff(file: BinaryIO, request: Request) -> Raster:
 
     file_size = file.seek(0, os.SEEK_END)
 
+    @size_guard.lifted()
     def open_page(number: int) -> TiffImageFile:
         file.seek(0)
         image = TiffImageFile(file)
@@ -80,6 +82,7 @@ def read_tiff(file: BinaryIO, request: Request) -> Raster:
     tags = image.tag_v2
     size = tags[_WIDTH], tags[_HEIGHT]
     request.check_size(*size)
+    request.check_size(tags.get(_TILE_WIDTH) or 1, tags.get(_TILE_HEIGHT) or 1)
     for offsets, lengths in _DATA_TAGS:  # libtiff would print its own complaint
         if image.use_load_libtiff and any(
             sum(piece) > file_size for piece in zip(tags.get(offsets, ()), tags.get(lengths, ()), strict=False)
@@ -100,6 +103,7 @@ def read_tiff(file: BinaryIO, request: Request) -> Raster:
     return replace(raster, low_bytes=low_bytes) if deep else raster
 
 
+@size_guard.lifted()
 def _full_pages(image: Any, request: Request) -> list[int]:
     pages = []
     for number in count():
@@ -130,7 +134,12 @@ def read_avif(file: BinaryIO, request: Request) -> Raster:
     head = file.read(_AVIF_HEADER_BYTES)
     file.seek(0)
     image = AvifImageFile(file)
-    raster = _animation(image, request) if image.n_frames > 1 else _still(image, request)
+    with size_guard.lifted(if_under=_AVIF_MARGIN * image.width * image.height):
+        if image.n_frames > 1:
+            raster = _animation(image, request)
+        else:
+            request.choose(1)
+            raster = _current_frame(image, request)
     tags = exif.read_tags(image.info.get("exif"))
     raster.orientation, raster.dpi = exif.orientation_in(tags), exif.dpi_in(tags)
     # Pillow does not pass on the colour box.
@@ -171,14 +180,18 @@ def read_pillow(image: Image.Image, request: Request) -> Raster:
         finally:
             image.seek(current)
     else:
-        request.check_size(*image.size)
-        image.load()
-        raster = raster_of(image, request.name)
+        raster = _current_frame(image, request)
     raster.orientation = exif.orientation_in(exif.read_tags(image.info.get("exif")))
     tiff_tags = getattr(image, "tag_v2", None)
     raster.dpi = exif.dpi_in(tiff_tags) if tiff_tags else image.info.get("dpi")
     _note_heif_colour(raster, image.info)
     return raster
+
+
+def _current_frame(image: Image.Image, request: Request) -> Raster:
+    request.check_size(*image.size)
+    image.load()
+    return raster_of(image, request.name)
 
 
 def _is_animation(image: Image.Image) -> bool:
