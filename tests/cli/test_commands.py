@@ -71,6 +71,14 @@ def test_a_fault_is_one_sentence_and_leaves_nothing(source, tmp_path, words, sta
     assert list(tmp_path.iterdir()) == [source]
 
 
+@pytest.mark.parametrize("name", ["a.tiff", "a.jpg", "a.webp", "a.avif", "a.gif", "a.bmp"])
+def test_a_file_cut_short_is_one_sentence(tmp_path, name):
+    Image.fromarray(photo()).save(name, compression="tiff_lzw")
+    os.truncate(name, (tmp_path / name).stat().st_size // 2)
+    done = studio("quantize", name, text=True)
+    assert (done.returncode, done.stderr.count("\n"), name in done.stderr) == (1, 1, True)
+
+
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs a device that is always full")
 def test_a_full_disk(source):
     done = studio("quantize", source, "-o", "/dev/full", text=True)
