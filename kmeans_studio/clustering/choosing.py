@@ -17,6 +17,7 @@ _SWEEP_SAMPLES = 8192
 _SILHOUETTE_SAMPLES = 600
 _SHARP = 2.0  # how many times faster the inertia must fall before a K than after it
 _GENTLE = 1.4
+_STRONG_SILHOUETTE = 0.7  # a single long cloud, cut in two, stays under this
 
 
 class Sweep(NamedTuple):
@@ -59,7 +60,7 @@ def _summary(inertias: list[float], silhouettes: list[float]) -> Sweep:
     values = np.array(inertias)
     # With no bend, take the point farthest below the straight line between the curve's ends.
     sag = np.linspace(values[0], values[-1], len(values)) - values
-    elbow = _sharp_elbow(values) or _gentle_elbow(values) or int(sag.argmax()) + 1
+    elbow = _sharp_elbow(values) or _gentle_elbow(values) or _best_apart(silhouettes) or int(sag.argmax()) + 1
     return Sweep(tuple(range(1, len(values) + 1)), tuple(inertias), tuple(silhouettes), elbow)
 
 
@@ -89,6 +90,12 @@ def _gentle_elbow(inertias: np.ndarray) -> int | None:
         for at in range(6, len(slopes) - 3)
     ]
     return max(bends)[1] if bends and max(bends)[0] > _GENTLE else None
+
+
+def _best_apart(silhouettes: list[float]) -> int | None:
+    """Long clusters that are well apart hide the bend, since cutting along them goes on paying."""
+    scores = np.nan_to_num(silhouettes)
+    return int(scores.argmax()) + 1 if scores.max(initial=0) > _STRONG_SILHOUETTE else None
 
 
 def _silhouette(gaps: np.ndarray, labels: np.ndarray, k: int) -> float:

@@ -236,8 +236,7 @@ class Mode(QObject):
         self.final = self._final_state = None
         self.desk.notices.say("")
         self.draw(None)
-        history = self.space.document.history
-        self.space.report(error, [("Undo", history.undo)] if history.canUndo() else [])
+        self.space.report_until_changed(error)
         self.space.changed.emit()
 
     def _replay_next(self) -> None:

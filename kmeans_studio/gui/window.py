@@ -110,7 +110,6 @@ class MainWindow(QMainWindow):
             signal.connect(to_mode(method))
         self.opener.opened.connect(self._show_opened)
         space.k.chosen.connect(lambda k, _: None if self.mode else space.preferences.set("k", k))
-        space.document.changed.connect(self._clear_error)
         for changed in (space.changed, space.exporting.changed, history.canUndoChanged, history.canRedoChanged):
             changed.connect(self._enable_actions)
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
@@ -168,10 +167,6 @@ class MainWindow(QMainWindow):
         space.actions["undo"].setText(f"&Undo {history.undoText()}")
         space.actions["redo"].setText(f"&Redo {history.redoText()}")
         self.setWindowTitle(f"{self.mode.name} – {TITLE}".replace("[*]", "[*][*]") if facts and self.mode else TITLE)
-
-    def _clear_error(self) -> None:
-        if any(push.text() == "Undo" for push in self.space.desk.message.buttons):
-            self.space.say("")
 
     def _cancel(self) -> None:
         space = self.space

@@ -46,6 +46,8 @@ class Workspace(QObject):
         self.status = StatusLine(self.lanes[:5], self.actions["cancel"])
         for lane in self.lanes:
             lane.failed.connect(self.report)
+        self._passing_error: str | None = None
+        self.document.changed.connect(self._clear_passing_error)
 
     def say(self, text: str, kind: str = "notice", choices: Sequence[Choice] = ()) -> None:
         self.desk.message.say(text, kind, choices)
@@ -59,6 +61,16 @@ class Workspace(QObject):
             details = "".join(traceback.format_exception(error))
             copy = ("Copy details", lambda: QApplication.clipboard().setText(details))
             self.say(f"Something unexpected went wrong: {error!r}. Your files are unchanged.", "error", [copy])
+
+    def report_until_changed(self, error: BaseException) -> None:
+        """For a fault of the document as it stands, which the next change may mend."""
+        history = self.document.history
+        self.report(error, [("Undo", history.undo)] if history.canUndo() else [])
+        self._passing_error = self.desk.message.text
+
+    def _clear_passing_error(self) -> None:
+        if self.desk.message.text == self._passing_error:
+            self.say("")
 
     def export(self, work: Callable[[], Any], done: str) -> None:
         """Exports queue up and are never replaced. `work` may give notices."""

@@ -18,7 +18,7 @@ from kmeans_studio.imaging.colour import as_colours, as_packed
 from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.palette import parse_colour
 from kmeans_studio.pipeline.plotting import bounds_of, faded, principal_axes, rasterise, trails_of
-from kmeans_studio.pipeline.points import Clustering, PointSet, in_reading_order, scaled_fit_settings
+from kmeans_studio.pipeline.points import Clustering, PointSet, in_reading_order, scaled_fit_settings, stated_k
 from kmeans_studio.pipeline.scenes import Dots, Plot, PointLook, PointScene, Swatch
 from kmeans_studio.settings import PointSettings
 
@@ -28,6 +28,7 @@ _DRAFT_VALUES = 16_384
 _DRAFT_DOTS = 50_000
 _DISTANCE_ROWS = 1000
 _COMPARED_STARTS = 8
+_THINNEST = 8  # the longer side of the points over the shorter, up to which the scales stay equal
 
 
 def cluster_colours(count: int) -> np.ndarray:
@@ -61,7 +62,7 @@ class Projection:
         # Equal scales keep borders square to the lines between centres, unless that would squash the plot.
         aspect = float(self._matrix[:, 1].max() / self._matrix[:, 0].max()) if self.is_plane else None
         left, right, bottom, top = bounds = bounds_of(places)
-        if aspect and not (top - bottom) / 25 <= (right - left) * aspect <= (top - bottom) * 25:
+        if aspect and not (top - bottom) / _THINNEST <= (right - left) * aspect <= (top - bottom) * _THINNEST:
             aspect = None
         self.dots = Dots(places, np.full(len(places), _UNASSIGNED, np.uint32), bounds, titles, aspect)
 
@@ -114,7 +115,7 @@ class PointPreview:
         """On a large table, a draft comes first, as the detail of a `Progress`."""
         if self._final is None or self._final[0] != settings:
             points = self.points(settings)
-            if settings.k == "auto" and isinstance(settings.init, str):
+            if stated_k(settings) is None:
                 yield Progress(
                     "Plotting", None, self._scene(points, look, np.empty((0, len(points.columns))), None, ())
                 )

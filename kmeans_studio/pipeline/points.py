@@ -57,6 +57,17 @@ def pick_columns(table: Any, settings: PointSettings) -> tuple[str, ...]:
     return tuple(names)
 
 
+def stated_k(settings: PointSettings) -> int | None:
+    """K as asked for, or as implied by given centres; None if it is left to the elbow."""
+    if settings.k != "auto":
+        return settings.k
+    return None if isinstance(settings.init, str) else len(settings.init)
+
+
+def sweep_points(samples: Samples, seed: int) -> Job[Sweep]:
+    return sweep(samples, FitSettings(seed=seed), silhouette=True)
+
+
 def scaled_fit_settings(settings: PointSettings, k: int, scaling: Scaling, rows: int) -> FitSettings:
     if k > rows:
         raise SettingsError(f"{k} clusters are more than the {rows:,} complete rows.")
@@ -91,13 +102,11 @@ class PointSet:
 
     def sweep(self, seed: int) -> Job[Sweep]:
         if seed not in self._sweeps:
-            self._sweeps[seed] = yield from sweep(self.samples, FitSettings(seed=seed), silhouette=True)
+            self._sweeps[seed] = yield from sweep_points(self.samples, seed)
         return self._sweeps[seed]
 
     def choose_k(self, settings: PointSettings) -> Job[int]:
-        if settings.k != "auto":
-            return settings.k
-        return (yield from self.sweep(settings.seed)).elbow if isinstance(settings.init, str) else len(settings.init)
+        return stated_k(settings) or (yield from self.sweep(settings.seed)).elbow
 
     def cluster(self, settings: PointSettings) -> Job["Clustering"]:
         k = yield from self.choose_k(settings)

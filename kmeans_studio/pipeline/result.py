@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kmeans_studio.clustering.lloyd import Iteration
-from kmeans_studio.errors import FrameChoiceError, GoalError
+from kmeans_studio.errors import GoalError
 from kmeans_studio.formats.atomic import write_bytes
 from kmeans_studio.formats.images.writing import FORMATS, encode, format_for, held_palette
 from kmeans_studio.imaging.colour import SPACES, as_packed, pack, unpack
@@ -101,15 +101,10 @@ class Result:
         """The file's bytes, in the format of the settings unless another is named."""
         format, picture = format or self.settings.format, self.picture
         if format not in self._files:
-            if picture.animated and format in FORMATS and not FORMATS[format].animated:
-                raise FrameChoiceError(
-                    f"{FORMATS[format].label} cannot hold the {len(self.frames)} frames of {picture.name}: "
-                    "choose one, or write PNG, GIF or WebP.",
-                    len(self.frames),
-                )
             data = encode(
                 self.frames, self.palette, format,
-                effort=self.settings.effort, dpi=picture.dpi, durations=picture.durations, plays=picture.plays,
+                name=picture.name, effort=self.settings.effort,
+                dpi=picture.dpi, durations=picture.durations, plays=picture.plays,
             )  # fmt: skip
             original = picture.original if picture.file_format == format else None
             keep = original is not None and len(original) <= len(data) and self._original_would_do()

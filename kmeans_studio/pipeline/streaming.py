@@ -10,7 +10,6 @@ from os import PathLike
 
 import numpy as np
 
-from kmeans_studio.clustering.choosing import sweep
 from kmeans_studio.clustering.fitting import Fit, fit
 from kmeans_studio.clustering.minibatch import MiniBatch
 from kmeans_studio.clustering.nearest import nearest, tally
@@ -26,8 +25,10 @@ from kmeans_studio.pipeline.points import (
     scale_notices,
     scaled_fit_settings,
     skipped_notices,
+    stated_k,
+    sweep_points,
 )
-from kmeans_studio.settings import FitSettings, PointSettings
+from kmeans_studio.settings import PointSettings
 
 _SAMPLE_VALUES = 2_000_000
 _SAMPLE_ROWS = 200_000
@@ -86,7 +87,7 @@ def cluster_stream(
 ) -> Job[StreamedClustering]:
     """Cluster the file, writing its labelled rows to `output` if that is given."""
     names = pick_columns(stream, settings)
-    size = max(min(_SAMPLE_ROWS, _SAMPLE_VALUES // len(names)), 0 if settings.k == "auto" else 4 * settings.k)
+    size = max(min(_SAMPLE_ROWS, _SAMPLE_VALUES // len(names)), 4 * (stated_k(settings) or 0))
     survey = _Survey(len(names), size, settings.seed)
 
     def complete_rows() -> Iterator[tuple[np.ndarray, float]]:
@@ -104,10 +105,8 @@ def cluster_stream(
         raise FileError(f"Cannot cluster {stream.name}: no row has a number in every chosen column.")
     spreads = np.sqrt(survey.squares / survey.rows)
     scaling = make_scaling(survey.means, spreads, settings.standardize)
-    samples, k = Samples(scaling.apply(survey.sample())), settings.k
-    if k == "auto":
-        given = not isinstance(settings.init, str)
-        k = len(settings.init) if given else (yield from sweep(samples, FitSettings(seed=settings.seed))).elbow
+    samples = Samples(scaling.apply(survey.sample()))
+    k = stated_k(settings) or (yield from sweep_points(samples, settings.seed)).elbow
     engine = scaled_fit_settings(settings, k, scaling, samples.count)
     found = in_reading_order((yield from fit(samples, engine)), settings)
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageSequence
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageReader
 
-from kmeans_studio.errors import SettingsError
+from kmeans_studio.errors import FrameChoiceError, SettingsError
 from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.formats.images.writing import FORMATS, encode, format_for, held_palette
 from kmeans_studio.settings import EFFORTS, IMAGE_FORMATS
@@ -194,8 +194,6 @@ def test_gif_rounds_delays_without_drift_or_stalls():
 @pytest.mark.parametrize(
     ("shape", "format", "message"),
     [
-        ((2, 1, 1), "bmp", "choose one of the 2 frames"),
-        ((2, 1, 1), "tiff", "choose one of the 2 frames"),
         ((1, 1, 16_384), "webp", "16,383"),
         ((1, 65_536, 1), "gif", "65,535"),
         ((1, 0, 1), "png", "Indices"),
@@ -205,6 +203,12 @@ def test_gif_rounds_delays_without_drift_or_stalls():
 def test_what_a_format_cannot_hold_is_refused(shape, format, message):
     with pytest.raises(SettingsError, match=message):
         encode(np.zeros(shape, np.uint8), PRIMARIES, format)
+
+
+@pytest.mark.parametrize("format", ["bmp", "tiff"])
+def test_a_still_format_needs_a_choice_of_frame(format):
+    with pytest.raises(FrameChoiceError, match=r"2 frames of a\.gif: choose one"):
+        encode(np.zeros((2, 1, 1), np.uint8), PRIMARIES, format, name="a.gif")
 
 
 def test_an_index_outside_the_palette_is_refused():

@@ -210,6 +210,9 @@ def test_a_banner_under_a_size_with_its_red_exact(user, tmp_path):
     assert ("cannot reach" in user.desk.message.text, user.labels) == (True, [])
     user.click(user.desk.message.buttons[0])
     assert user.labels
+    user.do("redo")
+    user.type(user.window.mode.form.quality, 50)
+    assert user.labels and not user.desk.message.text
 
 
 def test_every_edit_undoes_and_copies_as_a_command(user, picture, monkeypatch, tmp_path):

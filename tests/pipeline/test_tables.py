@@ -36,3 +36,10 @@ def test_streaming_a_file_that_is_sorted_by_cluster(tmp_path):
     labels = pd.read_csv(tmp_path / "b.csv").iloc[:, -1].to_numpy()
     assert result.inertia == pytest.approx(ks.cluster_table(source, 6, stream=False).inertia, rel=1e-3)
     assert (labels == ((points[:, None] - result.centers) ** 2).sum(2).argmin(1)).all()
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_auto_finds_two_long_groups(tmp_path, stream):
+    rng = np.random.default_rng(0)
+    np.save(tmp_path / "a.npy", np.vstack([rng.normal((x, 0), (1, 0.05), (200, 2)) for x in (0, 4.5)]))
+    assert ks.cluster_table(tmp_path / "a.npy", stream=stream).k == 2

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from kmeans_studio.errors import SettingsError
+from kmeans_studio.errors import FrameChoiceError, SettingsError
 from kmeans_studio.formats.images.indexed import Indexed
 from kmeans_studio.settings import EFFORTS, IMAGE_FORMATS, MAX_COLOURS, check_choice, check_number
 
@@ -67,6 +67,7 @@ def encode(
     palette: np.ndarray,
     format: str,
     *,
+    name: str = "the picture",
     effort: str = "balanced",
     dpi: tuple[float, float] | None = None,
     durations: Sequence[float] = (),
@@ -77,7 +78,7 @@ def encode(
     check_number("plays", plays, 0)
     _check_arrays(indices, palette)
     held, _ = held_palette(palette, format)
-    _check_fits(indices.shape, FORMATS[format])
+    _check_fits(indices.shape, FORMATS[format], name)
     if dpi is not None and not all(1 <= value <= 1e6 for value in dpi):
         raise SettingsError(f"dpi must be from 1 to 1,000,000, not {dpi!r}.")
     image = Indexed(indices, held, effort, dpi, _timing(durations, len(indices)), plays)
@@ -94,16 +95,15 @@ def _check_arrays(indices: np.ndarray, palette: np.ndarray) -> None:
         raise SettingsError(f"Index {indices.max()} is outside a palette of {len(palette)} colours.")
 
 
-def _check_fits(shape: tuple[int, ...], target: ImageFormat) -> None:
+def _check_fits(shape: tuple[int, ...], target: ImageFormat, name: str) -> None:
     frames, height, width = shape
     if frames > 1 and not target.animated:
-        raise SettingsError(
-            f"{target.label} cannot hold an animation: choose one of the {frames} frames, or write PNG, GIF or WebP."
-        )
+        message = f"{target.label} cannot hold the {frames} frames of {name}: choose one, or write PNG, GIF or WebP."
+        raise FrameChoiceError(message, frames)
     if max(width, height) > target.longest_side:
         raise SettingsError(
             f"{target.label} holds at most {target.longest_side:,} pixels a side, "
-            f"and this picture is {width:,} × {height:,}: write PNG instead."
+            f"and {name} is {width:,} × {height:,}: write PNG instead."
         )
 
 
