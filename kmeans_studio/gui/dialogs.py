@@ -30,8 +30,11 @@ def ask_for_folder(space: Workspace, title: str) -> Path | None:
     return Path(name) if name else None
 
 
-def ask_to_save(space: Workspace, title: str, stem: str, kinds: Kinds, first: str = "") -> tuple[Path, str] | None:
-    """The path and the label of its kind. Replacing a file has been agreed to."""
+def ask_to_save(
+    space: Workspace, title: str, stem: str, kinds: Kinds, first: str = "", refused: Sequence[str] = ()
+) -> tuple[Path, str] | None:
+    """The path and the label of its kind. Replacing a file has been agreed to. A name that ends in none of the
+    kinds' suffixes gets one, unless it ends in one that is `refused`."""
     filters = {_filter(*kind): kind[0] for kind in kinds.items()}
     first = first or next(iter(kinds))
     folder = space.preferences.get("export_folder", "") or _last_folder(space)
@@ -43,6 +46,9 @@ def ask_to_save(space: Workspace, title: str, stem: str, kinds: Kinds, first: st
         return None
     path, kind = Path(name), filters.get(chosen, first)
     named = [label for label in (kind, *kinds) if path.suffix.lower() in kinds[label]]
+    if not named and path.suffix.lower() in refused:
+        space.say(f"Cannot write {path.name}: this can be saved as {', '.join(kinds)}.", "error")
+        return None
     if not named:
         path = path.with_name(path.name + kinds[kind][0])
     elif path.name == offered.name and named[0] != kind:  # the kind was changed, but the dialog kept the name

@@ -54,6 +54,12 @@ def _read_text(text: str, **options: Any) -> Any:
     return Opened(table=read_table(text.encode(errors="replace"), TableOptions(**options)))
 
 
+def _read_again(table: Any, **options: Any) -> Any:
+    from kmeans_studio.pipeline.opening import Opened
+
+    return Opened(table=table.read_again(**options))
+
+
 def _make_points(name: str) -> Any:
     from kmeans_studio.formats.tables import table_from_array
     from kmeans_studio.pipeline.opening import Opened
@@ -105,6 +111,9 @@ class Opener(QObject):
         """Read one image of the open list, without starting new work."""
         self.read(partial(_read_paths, [path]), {}, show)
 
+    def read_again(self, table: Any, **options: Any) -> None:
+        self.read(partial(_read_again, table), options, self._announce)
+
     def open_mime(self, mime: QMimeData) -> None:
         urls, text = mime.urls(), mime.text().strip()
         if not urls and 0 < len(text) < 4096:  # an address or a path, copied as text
@@ -116,16 +125,15 @@ class Opener(QObject):
         raw = next((kind for kind in _RAW_TYPES if mime.hasFormat(kind)), None)
         # Spreadsheets offer a picture of the cells as well as their text.
         cells = not urls and "\n" in text
-        done = lambda opened, preview: self.opened.emit(opened, preview, None)  # noqa: E731
         if files := [Path(url.toLocalFile()) for url in urls if url.isLocalFile()]:
             self.open_paths(files)
         elif (raw or mime.hasImage()) and not cells:
             data = bytes(mime.data(raw).data()) if raw else b""
-            self.read(partial(_read_data, data or QImage(mime.imageData() or QImage())), {}, done)
+            self.read(partial(_read_data, data or QImage(mime.imageData() or QImage())), {}, self._announce)
         elif urls:
             self._space.say(_WEB.format(urls[0].toString()[:100]), "error")
         elif text:
-            self.read(partial(_read_text, mime.text()), {}, done)
+            self.read(partial(_read_text, mime.text()), {}, self._announce)
         else:
             self._space.say("There is no image, file or table in that.", "error")
 
@@ -152,6 +160,9 @@ class Opener(QObject):
         self._space.preferences.set("folder", str(paths[0].parent))
         self._space.preferences.set("export_folder", "")
         self._remember(paths[:1] if len(paths) == 1 else [])
+        self._announce(opened, preview)
+
+    def _announce(self, opened: Any, preview: Any) -> None:
         self.opened.emit(opened, preview, None)
 
     def _remember(self, paths: list[Path]) -> None:

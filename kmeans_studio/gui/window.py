@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt
+from PySide6.QtCore import QByteArray, QMargins, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QMainWindow, QMessageBox, QToolBar
 
@@ -18,6 +18,7 @@ from kmeans_studio.gui.mode import Mode
 from kmeans_studio.gui.opener import Opener
 from kmeans_studio.gui.points.mode import PointMode
 from kmeans_studio.gui.theme import SCHEMES, apply_scheme, icon
+from kmeans_studio.gui.views.message_bar import Choice
 from kmeans_studio.gui.views.welcome import read_thumbnails
 from kmeans_studio.gui.widgets import ShortcutsFirst, named
 from kmeans_studio.gui.workspace import Workspace
@@ -26,6 +27,8 @@ from kmeans_studio.settings import MAX_COLOURS
 
 TITLE = "K-Means Studio"
 _USUAL_SIZE = QSize(1280, 720)
+_FRAME = QMargins(0, 32, 0, 0)  # room for a title bar, whose size is not known until the window shows
+_EDITS_LEFT = "The locks and edits stayed with the last picture."
 _TOOLS = "open export_image export_palette export_all export_table export_centres undo redo"
 
 
@@ -35,7 +38,7 @@ class MainWindow(QMainWindow):
         self.space = space = Workspace(self)
         self._set_scheme(space.preferences.get("scheme", SCHEMES[0]))
         self.opener = Opener(space)
-        self.images, self.points = ImageMode(space, self.opener), PointMode(space)
+        self.images, self.points = ImageMode(space, self.opener), PointMode(space, self.opener)
         self.mode: Mode | None = None
         self.setCentralWidget(space.desk.whole)
         self.setStatusBar(space.status)
@@ -115,11 +118,14 @@ class MainWindow(QMainWindow):
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
 
     def _show_opened(self, opened: Any, preview: Any, settings: Any) -> None:
-        leaving = self.mode is self.images and (opened.picture or opened.table) and "edited" in self.images.facts()
-        back = [(f"Back to {self.images.name}", partial(self._go_back, *self.images.work))] if leaving else []
+        choices = self._way_back() if opened.picture or opened.table else []
+        told = [_EDITS_LEFT] * len(choices)
         if opened.picture is not None:
             self._switch(self.images)
             self.images.open(opened, preview)
+            if earlier := self.images.edits_by_source.get(tuple(opened.named)):
+                restore = partial(self.space.document.commit, earlier, "Restore edits")
+                told, choices = ["You locked or edited its colours earlier."], [("Restore my edits", restore)]
         elif opened.table is not None:
             self._switch(self.points)
             self.points.open(preview, settings)
@@ -129,9 +135,12 @@ class MainWindow(QMainWindow):
             self.images.next_palette = opened.palette
             self.space.say(f"The palette {opened.palette.title} will be used for the next image that you open.")
             self.opener.failed.emit()  # the open work goes on
-        if opened.notices or back:
-            edits = ["The locks and edits stayed with the last picture."] * len(back)
-            self.space.say(" ".join([*opened.notices, *edits]), "notice", back)
+        if opened.notices or told:
+            self.space.say(" ".join([*opened.notices, *told]), "notice", choices)
+
+    def _way_back(self) -> list[Choice]:
+        edited = self.mode is self.images and "edited" in self.images.facts()
+        return [(f"Back to {self.images.name}", partial(self._go_back, *self.images.work))] if edited else []
 
     def _go_back(self, opened: Any, preview: Any, state: Any) -> None:
         self.space.opening.cancel()
@@ -141,8 +150,9 @@ class MainWindow(QMainWindow):
 
     def _close_source(self) -> None:
         self.space.opening.cancel()
-        self.space.say("")
+        back = self._way_back()
         self._switch(None)
+        self.space.say(_EDITS_LEFT * len(back), "notice", back)
 
     def _switch(self, mode: Mode | None) -> None:
         finish_typing()  # or the box would report it on losing the focus, when its source is gone
@@ -190,7 +200,8 @@ class MainWindow(QMainWindow):
 
     def _reset_layout(self) -> None:
         if not self.isMaximized():
-            self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize()).expandedTo(QSize(1000, 600)))
+            room = self.screen().availableSize().shrunkBy(_FRAME)
+            self.resize(_USUAL_SIZE.boundedTo(room).expandedTo(QSize(1000, 600)))
         self.space.desk.set_sizes({})
 
     def _about(self) -> None:

@@ -46,8 +46,8 @@ class Workspace(QObject):
         self.status = StatusLine(self.lanes[:5], self.actions["cancel"])
         for lane in self.lanes:
             lane.failed.connect(self.report)
-        self._passing_error: str | None = None
-        self.document.changed.connect(self._clear_passing_error)
+        self._passing_message: str | None = None
+        self.document.changed.connect(self._clear_passing_message)
 
     def say(self, text: str, kind: str = "notice", choices: Sequence[Choice] = ()) -> None:
         self.desk.message.say(text, kind, choices)
@@ -66,10 +66,14 @@ class Workspace(QObject):
         """For a fault of the document as it stands, which the next change may mend."""
         history = self.document.history
         self.report(error, [("Undo", history.undo)] if history.canUndo() else [])
-        self._passing_error = self.desk.message.text
+        self._passing_message = self.desk.message.text
 
-    def _clear_passing_error(self) -> None:
-        if self.desk.message.text == self._passing_error:
+    def say_until_changed(self, text: str, kind: str, choices: Sequence[Choice]) -> None:
+        self.say(text, kind, choices)
+        self._passing_message = self.desk.message.text
+
+    def _clear_passing_message(self) -> None:
+        if self.desk.message.text == self._passing_message:
             self.say("")
 
     def export(self, work: Callable[[], Any], done: str) -> None:

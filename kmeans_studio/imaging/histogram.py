@@ -24,6 +24,7 @@ _TEXTURE_LEVELS = 14  # a step between neighbours this large halves a pixel's im
 _HIDDEN = (8 - 8 / np.sqrt(1 + 3 * (np.arange(256) / _TEXTURE_LEVELS) ** 2)).astype(np.int64)  # in eighths
 _PROBES = np.arange(_FLAT_PROBES) * (5**0.5 - 1) / 2 % 1  # evenly spread, with no period
 _DRAWN = 256
+_SPRITE_PIXELS = 128**2
 # A bin is one vector: each channel's sum of the bits below the mask, then these.
 _COUNT, _HIDDEN_SUM, _KEY = 4, 5, 6
 _SHIFTS, _BYTES, _ONES = np.array([[0, 8, 16, 24] * 2, [255] * 4 + [0] * 4, np.arange(8) == _COUNT], np.uint32)
@@ -41,7 +42,7 @@ class Histogram:
     has_translucent: bool
     has_opaque: bool
     flat: np.ndarray  # packed colours that fill whole areas, commonest first
-    line_art: bool  # few colours that meet in hard edges, as in pixel art: nothing in it can band
+    line_art: bool  # pixel art, with few colours in hard edges, or a small sprite: dither would show only as specks
 
     @property
     def artwork(self) -> bool:
@@ -62,9 +63,10 @@ def build_histogram(frames: np.ndarray, samples: int, fewest_bins: int) -> Histo
         if step > 1 and subject < len(pixels) / 16:
             counted = _count_in_bins(pixels, max(1, step // 32, int(4 * subject / samples)), fewest_bins)
     flat = _flat_colours(pixels, frames.shape[2])
-    return Histogram(
-        *counted, exact, bool(kinds & 1), bool(kinds & 2), bool(kinds & 4), flat, exact and _has_hard_edges(pixels)
-    )
+    has_clear, has_translucent, has_opaque = (bool(kinds & bit) for bit in (1, 2, 4))
+    is_sprite = has_clear and frames.shape[1] * frames.shape[2] <= _SPRITE_PIXELS
+    line_art = is_sprite or (exact and _has_hard_edges(pixels))
+    return Histogram(*counted, exact, has_clear, has_translucent, has_opaque, flat, line_art)
 
 
 def merge_histograms(parts: Sequence[Histogram], most: int = 2**17) -> Histogram:

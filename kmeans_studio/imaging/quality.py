@@ -12,10 +12,10 @@ from kmeans_studio.imaging.colour import SEEN, coordinates
 _BAND = 64  # rows
 _MOST_PIXELS = 2**19
 _TEXTURE = 0.03
-# For blocks of 2, 4, 8 and 16 pixels a side: the weights of lightness, red-green and yellow-blue error.
+# For blocks of 1, 2, 4, 8 and 16 pixels a side: the weights of lightness, red-green and yellow-blue error.
 # They and the power are a least-squares fit to SSIMULACRA 2 on photos and graphics, over K and dithers.
-_WEIGHTS = np.array([[12.0, 0, 0], [10.4, 0.2, 2.7], [10.8, 1.6, 4.9], [9.3, 2.8, 5.1]])
-_POWER = 0.78
+_WEIGHTS = np.array([[4.7, 0, 0], [5.4, 0, 0], [10.4, 0, 2.4], [11.6, 0.4, 4.8], [10.0, 2.1, 4.9]])
+_POWER = 0.8
 _KNEE = 20  # below this the score eases towards 0, so that poor results can still be told apart
 
 
@@ -36,11 +36,11 @@ def _error_by_scale(pixels: np.ndarray, indices: np.ndarray, colours: np.ndarray
     error = coordinates(colours[indices], SEEN).reshape(source.shape) - source
     light, found = source[0], []
     for _ in _WEIGHTS:
-        error, light = _halved(error), _halved(light)
         steps = np.diff(light, axis=0, append=light[-1:]) ** 2 + np.diff(light, append=light[:, -1:]) ** 2
         squares = error * error
         squares[0] = (squares[0] + squares[3]) / (1 + steps / _TEXTURE**2)
         found.append((squares[:3] ** 2).mean((1, 2), dtype=float) ** 0.25)
+        error, light = _halved(error), _halved(light)
     return np.array(found)
 
 

@@ -21,7 +21,9 @@ from kmeans_studio.jobs import Job
 from kmeans_studio.native.threads import chunks, spread_job
 
 _STRIP_ROWS = 128
-_LEAD_IN = 6  # rows dithered and thrown away above a strip, so that its error is already flowing: no seam
+# Rows dithered and thrown away above a strip, so that its error is already flowing: no seam. With a coarse
+# palette, error lives longer and takes more rows to build up.
+_LEAD_IN, _COARSE_LEAD_IN = 6, 48
 _WINDOW = 32_768  # how far back deflate can point
 
 # These are fitted to SSIMULACRA 2 and Butteraugli, and held back where the eye disagreed with them.
@@ -43,6 +45,12 @@ class Misfit(NamedTuple):
     light_error: float  # the same, in lightness alone
     bias: float  # the share of the squared error that comes of entries not being the means of their pixels
 
+    @property
+    def coarseness(self) -> float:
+        """From 0 to 1. With a very coarse palette, or one made for other colours, the dither is the picture."""
+        foreign = min(8 * (self.bias - 0.2), 25 * self.typical_error)
+        return float(np.clip(max((self.typical_error - 0.05) / 0.08, foreign), 0, 1))
+
 
 def dither_for_size(
     pixels: np.ndarray, colours: np.ndarray, flat: np.ndarray, misfit: Misfit, strength: float, effort: Effort
@@ -55,9 +63,10 @@ def dither_for_size(
     choices, feedback = _choices(entries, misfit.typical_error), _feedback(misfit, strength, effort.bit_price)
     choice_colours = np.ascontiguousarray(entries.table[:, choices].transpose(1, 0, 2))
     shared = (DITHERING, entries, choices, choice_colours, np.array(flat), shifts, prices, feedback, per_byte)
+    lead_in = _LEAD_IN + int((_COARSE_LEAD_IN - _LEAD_IN) * misfit.coarseness**2)
 
     def work(start: int, stop: int) -> None:
-        first = max(0, start - _LEAD_IN)
+        first = max(0, start - lead_in)
         strip = np.empty((stop - first, width), np.uint8)
         remap_rows(pixels[first:stop], SEEN, anchors, strip)
         dither_strip(pixels[first:stop], *shared, *strip_buffers(width, int(shifts[:, 0].max()) + 1), strip)
@@ -69,9 +78,7 @@ def dither_for_size(
 
 def _feedback(misfit: Misfit, strength: float, bit_price: float) -> np.ndarray:
     """Rows: each channel's gain; what it keeps; the limit, rightward share, error weight and texture; the carry."""
-    # With a very coarse palette, or one made for other colours, the dither is the picture: it runs nearly in full.
-    typical_error, light_error, bias = misfit
-    coarse = float(np.clip(max((typical_error - 0.05) / 0.08, min(8 * (bias - 0.2), 25 * typical_error)), 0, 1))
+    typical_error, light_error, coarse = misfit.typical_error, misfit.light_error, misfit.coarseness
     # Colour that the palette cannot show at all, as with greys, is no reason to be careless with lightness.
     tolerated = max(min(typical_error, 2 * light_error), _UNSEEN)
     weight = 1 / (bit_price * (1 - 0.9 * coarse) * strength * tolerated**2)

@@ -8,14 +8,15 @@ from kmeans_studio.clustering.choosing import Sweep, sweep
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.imaging.catalogue import choose_from
-from kmeans_studio.imaging.colour import OPAQUE, VISIBLE, as_colours, as_packed
+from kmeans_studio.imaging.colour import OPAQUE, SEEN, VISIBLE, as_colours, as_packed, coordinates
 from kmeans_studio.imaging.palette_fitting import ColourCloud, fit_palette, fit_settings, given_palette
 from kmeans_studio.imaging.rendering import canonical
 from kmeans_studio.jobs import Job
-from kmeans_studio.palette import CLEAR, to_hex
+from kmeans_studio.palette import CLEAR, Colour, to_hex
 from kmeans_studio.settings import MAX_COLOURS, Settings
 
 _SWEEP_COLOURS = 48
+_SAME_COLOUR = 0.06  # in Oklab: how far a new fit may move an entry that is still the one deleted
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +58,33 @@ def find_colours(cloud: ColourCloud, settings: Settings) -> Job[Colours]:
     return Colours(canonical(np.append(found.colours, as_packed([CLEAR] * clear))), found.history, tuple(notices))
 
 
+def deletions(packed: np.ndarray, settings: Settings) -> tuple[Colour, ...]:
+    """The colours to delete. In a fitted palette, one that is not there stands for the entry that is much like it."""
+    if settings.exact_palette or not settings.delete:
+        return settings.delete
+    present, found = as_colours(packed), []
+    left = [colour for colour in present if colour not in settings.delete and colour[3]]
+    for colour in settings.delete:
+        if colour not in present and len(left) > 1:
+            points = coordinates(as_packed([colour, *left]), SEEN).T
+            gaps = np.linalg.norm(points[1:] - points[0], axis=1)
+            if gaps.min() < _SAME_COLOUR and left[gaps.argmin()] not in settings.locked:
+                colour = left.pop(gaps.argmin())
+        found.append(colour)
+    return tuple(found)
+
+
 def after_deleting(colours: Colours, settings: Settings) -> Colours:
     """Apply the deletions, and say which edits name a colour that is not there."""
-    named = [*settings.delete, *(old for old, _ in settings.recolour)]
+    deleted = deletions(colours.packed, settings)
+    named = [*deleted, *(old for old, _ in settings.recolour)]
     if not named:
         return colours
     present, notices = set(as_colours(colours.packed)), colours.notices
     if missing := [to_hex(colour) for colour in named if colour not in present]:
         listed = ", ".join(missing[:3]) + (" and others" if len(missing) > 3 else "")
         notices += (f"Edits to {listed} were not applied: the palette has no such entry.",)
-    kept = colours.packed[~np.isin(colours.packed, as_packed(settings.delete))]
+    kept = colours.packed[~np.isin(colours.packed, as_packed(deleted))]
     if not len(kept):
         raise SettingsError("Every entry of the palette was deleted.")
     return Colours(kept, colours.history, notices)

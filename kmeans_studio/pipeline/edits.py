@@ -69,20 +69,18 @@ def move(settings: Settings, entries: Sequence["Entry"], index: int, target: int
 
 
 def keeping_edits(before: Settings, after: Settings) -> Settings:
-    """A new fit finds other colours. Lock those that were recoloured, so that the edits last. Unless K was
-    set anew, lower it by the deleted ones."""
+    """A new fit finds other colours. Lock those that were recoloured, so that the edits last. A deletion
+    passes by itself to the entry that is much like it."""
     refits = before.fit_key != after.fit_key or (before.max_size, before.quality) != (after.max_size, after.quality)
     if not refits or not (after.recolour or after.delete) or (after.exact_palette and after.palette == before.palette):
         return after
     if after.palette != before.palette:
         return without_edits(after)
-    if after.k == before.k and after.k != "auto" and not after.has_goal:
-        after = replace(after, k=max(1, after.k - len(after.delete), len(after.locked)))
     unlocked = set(before.lock) - set(after.lock)
     after = replace(after, recolour=tuple(pair for pair in after.recolour if pair[0] not in unlocked))
     for colour, _ in after.recolour:
         after = lock(after, colour)
-    return replace(after, delete=(), lock=tuple(colour for colour in after.lock if colour not in after.delete))
+    return replace(after, lock=tuple(colour for colour in after.lock if colour not in after.delete))
 
 
 def without_edits(settings: Settings) -> Settings:

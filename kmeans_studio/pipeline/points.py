@@ -180,4 +180,4 @@ class Clustering:
 
     def save_centers(self, path: str | PathLike[str]) -> None:
         guard_source(self.points.table.path, path)
-        write_centres(self.columns, self.centers, self.sizes, path)
+        write_centres(self.columns, self.centers, self.sizes, path, self.points.table.source)

@@ -19,7 +19,7 @@ from kmeans_studio.native.threads import spread_job
 from kmeans_studio.palette import Palette
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.arranging import arrange, as_palette
-from kmeans_studio.pipeline.colours import Colours, after_deleting, find_colours, sweep_colours
+from kmeans_studio.pipeline.colours import Colours, after_deleting, deletions, find_colours, sweep_colours
 from kmeans_studio.pipeline.edits import without_edits
 from kmeans_studio.pipeline.quantizer import Quantizer
 from kmeans_studio.settings import MAX_COLOURS, Settings
@@ -43,7 +43,7 @@ class SharedPalette:
             order = _edited(settings, colours, counts).colours
         palette = as_palette(arrange(colours.packed, counts, without_edits(settings))[0], _TITLE)
         shared = replace(settings, palette=palette, palette_mode="exact", order=order, lock=settings.locked)
-        return shared, colours.history
+        return replace(shared, delete=deletions(colours.packed, settings)), colours.history
 
     def palette(self, settings: Settings) -> Job[Palette]:
         return _edited(*(yield from self._fit(settings)))

@@ -51,7 +51,7 @@ class StreamedClustering:
 
     def save_centers(self, path: str | PathLike[str]) -> None:
         guard_source(self.stream.path, path)
-        write_centres(self.columns, self.centers, self.sizes, path)
+        write_centres(self.columns, self.centers, self.sizes, path, self.stream.source)
 
 
 class _Survey:

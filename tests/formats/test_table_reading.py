@@ -304,7 +304,7 @@ def test_corpus_point_sets(corpus):
         ("iris", 150, 4, 150),
         ("old-faithful", 272, 2, 272),
         ("penguins", 344, 5, 342),
-        ("penguins_raw", 344, 7, 330),
+        ("penguins_raw", 344, 6, 330),
         ("winequality-red", 1599, 12, 1599),
     ],
 )

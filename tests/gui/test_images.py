@@ -395,3 +395,44 @@ def test_edits_outlast_a_lock_and_an_accidental_paste(user, picture):
     user.do("paste")
     user.click(user.desk.message.buttons[0])
     assert (len(edited), user.labels, user.window.mode.name) == (7, edited, "photo.png")
+
+
+def test_a_deleted_colour_stays_away_after_a_new_fit(user, tmp_path):
+    image = photo()
+    image[:30] = 0
+    user.drop(saved(image, tmp_path / "a.png"))
+    user.set_k(8)
+    user.click_swatches(user.labels.index("#000000"))
+    user.do("delete")
+    user.type(user.window.images.workbench.typed, "#e30613")
+    user.set_k(9)
+    assert (len(user.labels), "#000000" in user.labels, "#e30613" in user.labels) == (8, False, True)
+
+
+def test_closed_edits_can_be_had_back(user, picture):
+    user.drop(picture)
+    user.type(user.window.images.workbench.typed, "#e30613")
+    edited = user.labels
+    user.do("close")
+    user.click(user.desk.message.buttons[0])
+    assert user.labels == edited
+    user.do("close")
+    user.drop(picture)
+    assert user.labels != edited
+    user.click(user.desk.message.buttons[0])
+    assert user.labels == edited
+
+
+def test_a_size_goal_in_another_format_is_shown_before_it_is_saved(user, picture, tmp_path):
+    user.drop(picture)
+    user.choose("goal", "max_size")
+    user.do("export_image", out := tmp_path / "a.gif")
+    assert not out.exists()
+    user.click(user.desk.message.buttons[0])
+    assert out.read_bytes() == user.scene.result.encode()
+
+
+def test_a_format_that_cannot_be_written_is_named(user, picture, tmp_path):
+    user.drop(picture)
+    user.do("export_image", tmp_path / "a.jpg")
+    assert ("a.jpg" in user.desk.message.text, list(tmp_path.glob("a.*"))) == (True, [])

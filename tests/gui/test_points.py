@@ -139,3 +139,18 @@ def test_minibatch_and_elkan_report_themselves(user):
     user.choose("method", "minibatch")
     values = user.desk.inertia.values
     assert (values[1:] > values[:-1]).any()
+
+
+def test_a_misread_table_is_read_again_as_told(user, tmp_path):
+    (tmp_path / "a.csv").write_bytes("Рост;Вес\n1;2\n3;4\n9;9\n".encode("cp1251"))
+    user.drop(tmp_path / "a.csv")
+    choices = user.window.points.reading.choices
+    choices["encoding", "cp1251"].trigger()
+    user.settle()
+    assert user.window.mode.columns == ("Рост", "Вес")
+    choices["separator", "|"].trigger()
+    user.settle()
+    assert "no column of numbers" in user.desk.message.text and user.window.mode.columns == ("Рост", "Вес")
+    assert [key for key, action in choices.items() if action.isChecked() and key[1]] == [("encoding", "cp1251")]
+    user.do("copy_command")
+    assert "--encoding cp1251" in QApplication.clipboard().text()

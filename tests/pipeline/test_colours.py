@@ -134,6 +134,17 @@ def test_the_thread_count_changes_nothing(dither, monkeypatch):
     assert len(files) == 1
 
 
+def test_a_small_sprite_takes_no_specks():
+    assert (ks.quantize(sprite(), 8).indices == ks.quantize(sprite(), 8, dither="none").indices).all()
+
+
+def test_a_palette_that_cannot_reach_the_colours_shows_no_seams():
+    image = (photo(400, 512) // 8 + 190).astype(np.uint8)
+    rows = shown(ks.quantize(image, palette="#f00,#0f0,#00f"))[..., :3].mean(1)
+    for seam in (128, 256, 384):
+        assert abs(rows[seam : seam + 6].mean(0) - rows[seam - 6 : seam].mean(0)).max() < 6
+
+
 def test_a_png_of_many_segments_decodes():
     image = np.vstack([photo(1500, 800), np.full((800, 1500, 3), 9, np.uint8), photo(1500, 800, 1)])
     result = ks.quantize(image, 200, effort="fast")
@@ -143,7 +154,7 @@ def test_a_png_of_many_segments_decodes():
 @pytest.mark.parametrize("seed", range(120))
 def test_invariants(seed):
     rng = np.random.default_rng(seed)
-    height, width = rng.integers(1, 70, 2)
+    height, width = rng.integers(1, 70, 2) + 128 * (seed % 3 == 1)  # past the size of a sprite
     image = [
         np.dstack([photo(width, height, seed), np.full((height, width), 255, np.uint8)]),
         sprite(int(width) + 4, seed),

@@ -124,3 +124,11 @@ def test_a_colour_photo_on_greys_keeps_its_detail():
     image = (photo(200, 150) * 0.8 + np.random.default_rng(0).integers(0, 50, (150, 200, 1))).astype(np.uint8)
     dithered, plain = (shown(ks.quantize(image, palette="greys", dither=x)).astype(float) for x in ("auto", "none"))
     assert (dithered - plain)[..., 0].std() < 10  # its levels are 17 apart
+
+
+def test_a_deletion_follows_a_colour_that_has_moved_a_little():
+    image = stripes([RED, BLUE, WHITE])
+    assert len(ks.quantize(image, delete=["#fd0102"]).palette) == 2
+    assert len(ks.shared_palette([image, image], 8, delete=["#fd0102"])) == 2
+    assert len(ks.quantize(image, delete=["#fd0102"], lock=[RED]).palette) == 3
+    assert len(ks.quantize(image, delete=["#fd0102"], palette=[RED, BLUE, WHITE]).palette) == 3

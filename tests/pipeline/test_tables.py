@@ -43,3 +43,21 @@ def test_auto_finds_two_long_groups(tmp_path, stream):
     rng = np.random.default_rng(0)
     np.save(tmp_path / "a.npy", np.vstack([rng.normal((x, 0), (1, 0.05), (200, 2)) for x in (0, 4.5)]))
     assert ks.cluster_table(tmp_path / "a.npy", stream=stream).k == 2
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_subtotals_serial_numbers_and_old_labels_are_not_data(tmp_path, stream):
+    lines = [f"r,{10_001 + row},{row % 2},{row % 3}" for row in range(40_000)]
+    lines.insert(5, "Subtotal,,9000,1")
+    (tmp_path / "a.csv").write_text("\n".join(["region,Kunden-Nr,sales,cluster", *lines]))
+    found = ks.cluster_table(tmp_path / "a.csv", 2, stream=stream)
+    assert (found.columns, found.centers.tolist(), found.rows_skipped) == (("sales",), [[0], [1]], 1)
+    assert "line 7 ('Subtotal')" in found.notices[0]
+
+
+def test_the_centres_are_written_in_the_style_of_the_table(tmp_path):
+    found = ks.cluster_table("€;y\n1,5;2\n".encode("cp1252") + b"-3,25;4\n", 2)
+    found.save_centers(tmp_path / "a.csv")
+    found.save_centers(tmp_path / "a.xlsx")
+    assert (tmp_path / "a.csv").read_text("utf-8").split()[:2] == ["\ufeffcluster;€;y;size", "0;-3,25;4,0;1"]
+    assert pd.read_excel(tmp_path / "a.xlsx")["€"].tolist() == [-3.25, 1.5]

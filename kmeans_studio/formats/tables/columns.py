@@ -18,6 +18,8 @@ _IDENTIFIER = re.compile(
     r"(?i:#|(.*[ _.-])?id|idx|row(names?)?|unnamed: 0|index"
     r"|((row|sample|case|record)[ _.]?)?(no|nr|number)\.?)|.*[a-z](ID|Id)"
 )
+_SERIAL = re.compile(r"(?i).*([ _.-](no|nr|number)\.?|nummer)")  # may also be a measurement, unless it counts up
+_LABEL = re.compile(r"cluster( \d+)?")  # as we export it
 _LONG_COUNT = 20  # rows; a shorter run of 1, 2, 3 is as likely to be data
 _MAX_NOTICES = 5
 
@@ -25,7 +27,7 @@ _MAX_NOTICES = 5
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
-    kind: Literal["number", "text", "row-number"]
+    kind: Literal["number", "text", "row-number", "label"]
     values: np.ndarray  # float64, NaN where the cell is not a finite number
 
 
@@ -69,14 +71,20 @@ def number_names(columns: Sequence[Column]) -> tuple[str, ...]:
 def _numbers_rows(column: Column, heading: str | None, is_first: bool, other_columns: int) -> bool:
     """Whether a column of numbers only tells rows apart. `heading` is None without a header."""
     named = bool(_IDENTIFIER.fullmatch(column.name))
-    if not other_columns or not (named or is_first):
+    serial = bool(_SERIAL.fullmatch(column.name))
+    if not other_columns or not (named or serial or is_first):
         return False
     values = column.values[~np.isnan(column.values)]
     if np.any(values % 1):
         return False
-    counts = len(values) > 1 and values[0] in (0, 1) and bool(np.all(np.diff(values) == 1))
+    steps = np.diff(values) == 1
+    if serial and len(values) >= _LONG_COUNT and steps.mean() > 0.8:  # it may have gaps, or start afresh
+        return True
+    counts = len(values) > 1 and values[0] in (0, 1) and bool(steps.all())
     if named:
         return counts or len(np.unique(values)) == len(values)
+    if not is_first:
+        return False
     if heading is not None and not heading.strip():
         return len(np.unique(values)) == len(values)
     return counts and len(values) >= _LONG_COUNT and other_columns > 1 and column.name.lower() != "x"
@@ -84,11 +92,11 @@ def _numbers_rows(column: Column, heading: str | None, is_first: bool, other_col
 
 def read_columns(layout: Layout, blocks: Iterable[Block]) -> tuple[tuple[Column, ...], tuple[str, ...]]:
     """The columns of these blocks, and the notices about them."""
-    parts, notices = [], list(layout.notices)
+    parts, totals = [], list[str]()
     first_text: dict[int, str] = {}
     for block in blocks:
         parts.append(block.numbers(range(layout.width)).T)
-        notices += block.notices
+        totals += block.notices
         for position in set(np.flatnonzero((parts[-1] == TEXT).any(axis=1)).tolist()) - set(first_text):
             row = int(np.argmax(parts[-1][position] == TEXT))
             first_text[position] = f"{quoted(block.rows.cells[row][position])} on line {block.rows.lines[row]}"
@@ -114,6 +122,9 @@ def read_columns(layout: Layout, blocks: Iterable[Block]) -> tuple[tuple[Column,
         if column.kind == "number" and _numbers_rows(column, heading, position == 0, count - 1):
             columns[position] = replace(column, kind="row-number")
             count -= 1
+        elif column.kind == "number" and count > 1 and _LABEL.fullmatch(column.name):
+            columns[position] = replace(column, kind="label")
+            count -= 1
     if len(strays) > _MAX_NOTICES:
         strays[_MAX_NOTICES - 1 :] = [f"{len(strays) - _MAX_NOTICES + 1} more columns have such cells."]
-    return tuple(columns), (*notices, *strays)
+    return tuple(columns), (*layout.notices, *totals[:_MAX_NOTICES], *strays)

@@ -59,6 +59,10 @@ def _text_writer(path: Path, separator: str, mark_encoding: bool) -> Iterator[Ro
         yield write
 
 
+def _has_decimal_commas(source: Source) -> bool:
+    return NumberStyle(",") in source.layout.styles
+
+
 def _writer(path: str | PathLike[str], source: Source | None = None) -> AbstractContextManager[RowWriter]:
     check_export_path(path)
     suffix, styles = Path(path).suffix.lower(), source.layout.styles if source else []
@@ -68,7 +72,7 @@ def _writer(path: str | PathLike[str], source: Source | None = None) -> Abstract
         return sheet_writer(Path(path), styles)
     separator = "\t"
     if suffix == ".csv":
-        usual = ";" if NumberStyle(",") in styles else ","
+        usual = ";" if source and _has_decimal_commas(source) else ","
         separator = source.separator if source and source.separator in (",", ";", "|") else usual
     return _text_writer(Path(path), separator, source is not None and source.needs_byte_order_mark)
 
@@ -90,14 +94,18 @@ def export_labelled(
             yield block.fraction
 
 
-def write_centres(names: Sequence[str], centres: ArrayLike, sizes: ArrayLike, path: str | PathLike[str]) -> None:
-    """One row for each cluster: its number, its centre and its size."""
+def write_centres(
+    names: Sequence[str], centres: ArrayLike, sizes: ArrayLike, path: str | PathLike[str], source: Source | None = None
+) -> None:
+    """One row for each cluster: its number, its centre and its size. Text follows the style of `source`."""
     points, counts = np.asarray(centres, np.float64), np.asarray(sizes)
     if counts.ndim != 1 or points.shape != (len(counts), len(names)):
         raise SettingsError("Each centre needs a size, and a value for each column.")
     taken = {name.casefold() for name in names}
     rows = [[unique_name("cluster", taken), *names, unique_name("size", taken)]]
+    in_sheet = Path(path).suffix.lower() == ".xlsx"
+    mark = "," if source and not in_sheet and source.separator != "," and _has_decimal_commas(source) else "."
     for number, (point, count) in enumerate(zip(points.tolist(), counts.tolist(), strict=True)):
-        rows.append([StoredNumber(value) for value in (number, *point, count)])
-    with _writer(path) as write:
+        rows.append([StoredNumber(str(value).replace(".", mark)) for value in (number, *point, count)])
+    with _writer(path, None if in_sheet else source) as write:
         write(rows)

@@ -20,9 +20,14 @@ from kmeans_studio.formats.tables.splitting import Rows, is_aligned
 
 BLOCK_CELLS = 30_000
 _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|totaal|sum|summe|gesamt|mean|average)\s*:?\s*")
+_SUBTOTALS = ("subtotal", "sub-total", "sous-total", "zwischensumme")
 _FOOTER_ROWS = 4
 
 Opener = Callable[[], BinaryIO]
+
+
+def may_hold_subtotals(text: str) -> bool:
+    return any(map(text.lower().__contains__, _SUBTOTALS))
 
 
 class Block(ABC):
@@ -77,8 +82,7 @@ class CellBlock(Block):
                 if not self._fits(cells, rows.lines[index]):
                     self._unusable.append(index)
                 cells[:] = (cells + [""] * width)[: max(width, filled_width(cells))]
-        if self.is_last:
-            self._set_totals_aside(rows)
+        self._set_totals_aside(rows)
         return rows
 
     def _fits(self, cells: list[str], line: int) -> bool:
@@ -96,11 +100,18 @@ class CellBlock(Block):
         )
 
     def _set_totals_aside(self, rows: Rows) -> None:
-        for index in range(len(rows.cells))[-_FOOTER_ROWS:]:
+        found = {}
+        if may_hold_subtotals("\0".join(labels := list(map(itemgetter(0), rows.cells)))):
+            found = {index: label for index, label in enumerate(labels) if label.strip(" :").lower() in _SUBTOTALS}
+        for index in range(len(rows.cells))[-_FOOTER_ROWS:] if self.is_last else ():
             label = next(filter(str.strip, rows.cells[index]), "")
             if _TOTAL.fullmatch(label) and not self._has_data_below(rows, index):
-                self._unusable.append(index)
-                self.notices += (f"Line {rows.lines[index]} ({quoted(label)}) is a summary, so it is skipped.",)
+                found[index] = label
+        if found:
+            self._unusable += found
+            first, others = min(found), f" and {len(found) - 1:,} more" * (len(found) > 1)
+            where = f"line {rows.lines[first]} ({quoted(found[first])}){others}"
+            self.notices = (f"The totals on {where} are not read as numbers.",)
 
     @staticmethod
     def _has_data_below(rows: Rows, index: int) -> bool:

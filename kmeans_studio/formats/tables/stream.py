@@ -23,15 +23,15 @@ class TableStream:
     def __init__(self, path: Path, options: TableOptions) -> None:
         self.path, self.name = path, path.name
         with reading_table(self.name):
-            self._source = open_source(lambda: path.open("rb"), options)
-            head = islice(self._source.blocks(), _HEAD_BLOCKS)
-            self.columns, self.notices = read_columns(self._source.layout, head)
+            self.source = open_source(lambda: path.open("rb"), options)
+            head = islice(self.source.blocks(), _HEAD_BLOCKS)
+            self.columns, self.notices = read_columns(self.source.layout, head)
         self.default_columns = number_names(self.columns)
 
     def _numbers(self, names: Sequence[str]) -> Iterator[tuple[Block, np.ndarray]]:
         wanted = positions(self.columns, names, self.name)
         with reading_table(self.name):
-            for block in self._source.blocks():
+            for block in self.source.blocks():
                 values = np.ascontiguousarray(block.numbers(wanted))
                 values[values == TEXT] = np.nan
                 yield block, values
@@ -57,7 +57,7 @@ class TableStream:
                 yield block, labels
 
         with reading_table(self.name):
-            yield from export_labelled(self._source, labelled(), path)
+            yield from export_labelled(self.source, labelled(), path)
 
 
 def open_stream(path: str | PathLike[str], options: TableOptions = AUTOMATIC) -> TableStream:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from kmeans_studio.formats.tables.columns import Column, number_names, positions
 from kmeans_studio.formats.tables.export import check_labels, export_labelled
 from kmeans_studio.formats.tables.opening import open_source
 from kmeans_studio.formats.tables.options import AUTOMATIC, TableOptions, reading_table
-from kmeans_studio.formats.tables.source import Block, Source
+from kmeans_studio.formats.tables.source import Block, Opener, Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,14 @@ class Table:
     def default_columns(self) -> tuple[str, ...]:
         return number_names(self.columns)
 
+    @property
+    def is_text(self) -> bool:
+        return bool(self.source.separator)
+
+    def read_again(self, **options: Any) -> "Table":
+        """The same bytes, under other options."""
+        return _read(self.source.opener, replace(self.options, **options), self.name, self.path)
+
     def values(self, names: Sequence[str]) -> np.ndarray:
         """(rows, names) float64, with NaN where a cell is not a number."""
         return np.column_stack([self.columns[at].values for at in positions(self.columns, names, self.name)])
@@ -54,6 +62,10 @@ def read_table(
     def opener() -> BinaryIO:
         return io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb")
 
+    return _read(opener, options, name, path)
+
+
+def _read(opener: Opener, options: TableOptions, name: str, path: Path | None) -> Table:
     with reading_table(name):
         reader = open_source(opener, options)
         if reader.is_longer_than(settings.MAX_ROWS):

@@ -17,7 +17,7 @@ from kmeans_studio.formats.file_kinds import ContentError, looks_binary
 from kmeans_studio.formats.tables.cells import as_python_text
 from kmeans_studio.formats.tables.layout import HEAD_ROWS, find_layout
 from kmeans_studio.formats.tables.options import SPACES, WIDE_SPACES, DoubtError, TableOptions
-from kmeans_studio.formats.tables.source import CellBlock, Opener, Source, marking_last
+from kmeans_studio.formats.tables.source import CellBlock, Opener, Source, marking_last, may_hold_subtotals
 from kmeans_studio.formats.tables.splitting import Rows, choose_separator, split_rows
 
 BLOCK_CHARACTERS = 1 << 18
@@ -79,6 +79,8 @@ class _PlainBlock(CellBlock):
         text = "".join(lines)
         plain = as_python_text(text, style)
         if plain is None or others or separator == WIDE_SPACES or separator == style.decimal:
+            raise ValueError
+        if 0 not in columns and may_hold_subtotals(text):
             raise ValueError
         if plain != text:
             lines = io.StringIO(plain, newline="").readlines()

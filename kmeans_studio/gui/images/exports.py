@@ -11,6 +11,7 @@ from PySide6.QtCore import QMimeData, QObject, QSize, Qt, QUrl
 from PySide6.QtGui import QDrag, QImage, QMouseEvent
 from PySide6.QtWidgets import QApplication, QToolButton
 
+from kmeans_studio.formats.images.kinds import IMAGE_SUFFIXES
 from kmeans_studio.formats.images.writing import FORMATS
 from kmeans_studio.formats.palettes import PALETTE_FORMATS
 from kmeans_studio.gui import dialogs
@@ -75,16 +76,25 @@ class Exports(QObject):
 
     def _ask(self, title: str, tail: str, kinds: dialogs.Kinds, first: str = "") -> tuple[Path, str] | None:
         preview = self._mode.preview
-        asked = dialogs.ask_to_save(self._space, title, self._stem + tail, kinds, first)
+        asked = dialogs.ask_to_save(self._space, title, self._stem + tail, kinds, first, IMAGE_SUFFIXES)
         return asked if self._mode.preview is preview else None  # another file may have arrived meanwhile
 
     def _image(self) -> None:
-        keys, settings = {format.label: key for key, format in FORMATS.items()}, self._mode.settings
+        def save(path: Path) -> None:
+            self._space.export(self._with_result(lambda x: x.save(path, overwrite=True)), f"Saved {path.name}.")
+
+        settings, still = self._mode.settings, not self._mode.preview.picture.animated
+        keys = {format.label: key for key, format in FORMATS.items() if still or format.animated}
         kinds = {label: FORMATS[key].suffixes for label, key in keys.items()}
-        if asked := self._ask("Export image", SUFFIX, kinds, FORMATS[settings.format].label):
+        first = FORMATS[settings.format].label
+        if asked := self._ask("Export image", SUFFIX, kinds, first if first in kinds else ""):
             path, label = asked
             self._mode.change(replace(settings, format=keys[label]), "Format")
-            self._space.export(self._with_result(lambda x: x.save(path, overwrite=True)), f"Saved {path.name}.")
+            if settings.max_size is None or label == first:
+                save(path)
+            else:  # what is saved must have been shown
+                text = f"Not saved yet: the size goal gives other colours as {label}. This is how it would look."
+                self._space.say_until_changed(text, "notice", [(f"Save {path.name}", partial(save, path))])
 
     def _palette(self) -> None:
         formats = {format.label: format for format in PALETTE_FORMATS}

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QLabel
@@ -38,6 +39,7 @@ class ImageMode(Mode):
         self.preview: Any = None
         self._opened: Any = None
         self.next_palette: Palette | None = None
+        self.edits_by_source: dict[tuple[Path, ...], ImageState] = {}
         self._kept = Settings()  # what carries over to the next image
         self._measured: tuple[Any, str] | None = None
         self.form, self.player = SettingsPanel(), Player(space.actions, self._can_play)
@@ -112,6 +114,8 @@ class ImageMode(Mode):
 
     def leave(self) -> None:
         # Locks, edits, goals and a given palette belong to their picture.
+        if self._opened.named and "edited" in self.workbench.facts():
+            self.edits_by_source[tuple(self._opened.named)] = self.state
         general = ("space", "dither", "strength", "effort", "method", "seed", "format")
         self._kept = Settings(**{field: getattr(self.settings, field) for field in general})
         self.preview = self._measured = None

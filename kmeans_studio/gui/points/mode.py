@@ -12,13 +12,15 @@ from kmeans_studio.gui import dialogs
 from kmeans_studio.gui.desk import Panels
 from kmeans_studio.gui.lanes import Task
 from kmeans_studio.gui.mode import Mode, Work
+from kmeans_studio.gui.opener import Opener
+from kmeans_studio.gui.points.reading_menu import ReadingMenu
 from kmeans_studio.gui.points.restarts import PLOT, Restarts
 from kmeans_studio.gui.points.settings_panel import SettingsPanel
 from kmeans_studio.gui.points.tables import Tables
 from kmeans_studio.gui.theme import Role, packed
 from kmeans_studio.gui.views.chart import short_number
 from kmeans_studio.gui.views.k_chart import KChart
-from kmeans_studio.gui.widgets import STRETCH, Text, button, choice, column, row, set_quietly
+from kmeans_studio.gui.widgets import STRETCH, Text, button, choice, column, menu_button, row, set_quietly
 from kmeans_studio.gui.workspace import Workspace, when_compiled
 from kmeans_studio.jobs import Job, Progress
 from kmeans_studio.phrases import count_of
@@ -33,7 +35,7 @@ _TABLE_KINDS = {"CSV": [".csv"], "Tab-separated": [".tsv"], "Excel workbook": ["
 
 
 class PointMode(Mode):
-    def __init__(self, space: Workspace) -> None:
+    def __init__(self, space: Workspace, opener: Opener) -> None:
         super().__init__(space)
         self.preview: Any = None
         self._depth = 0  # how many steps have been taken by hand
@@ -53,7 +55,16 @@ class PointMode(Mode):
         self._step_row = row(
             *(button(actions[name], raised=True) for name in ("back", "assign", "update", "run")), gap=2
         )
-        bar = row(self._axis_row, STRETCH, button(actions["fit"]), button(actions["compare"], raised=True), gap=1)
+        self.reading = ReadingMenu(space.window, lambda **options: opener.read_again(self.preview.table, **options))
+        self._read_as = menu_button("Read as", self.reading, "Say how the text is to be read, if it looks wrong.")
+        bar = row(
+            self._axis_row,
+            STRETCH,
+            self._read_as,
+            button(actions["fit"]),
+            button(actions["compare"], raised=True),
+            gap=1,
+        )
         home = column()
         tools = row(button(actions["stepping"], raised=True), self._step_row, (self.hint, 1))
         self.panels = Panels(column(bar, (home, 1), self.restarts, gap=2), tools, self.tables, self.form, home)
@@ -84,6 +95,8 @@ class PointMode(Mode):
         self.preview, self.name, self._axes_shown = preview, preview.table.name, ("",)
         settings = settings or PointSettings()
         self.form.load(preview.table.columns)
+        self._read_as.setVisible(preview.table.is_text)
+        self.reading.show_options(preview.table)
         self.actions["stepping"].setChecked(not isinstance(settings.init, str))
         self.space.document.start(settings)
         self.space.k.slider.setFocus()
@@ -170,7 +183,8 @@ class PointMode(Mode):
         skipped, fit = scene.points.rows_skipped, scene.clustering and scene.clustering.fit
         parts = [count_of(len(scene.centers), "cluster"), count_of(len(scene.points.values), "point")]
         parts += [f"{count_of(skipped, 'row')} skipped"] * bool(skipped)
-        parts += [f"inertia {short_number(scene.history[-1].inertia)}"] if scene.history else []
+        when = " at the last Assign" if scene.step and not scene.step.assigned else ""
+        parts += [f"inertia {short_number(scene.history[-1].inertia)}{when}"] if scene.history else []
         if fit and not scene.step:
             parts.append(f"{count_of(fit.n_iter, 'iteration')}: {fit.stopped}")
             parts += [f"{fit.skipped:.0%} of distances skipped"] * (

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QFrame, QListView, QListWidget, QListWidgetItem
 
+from kmeans_studio.gui.theme import Role
 from kmeans_studio.gui.views.chart import short_number
 from kmeans_studio.gui.widgets import as_image, named
 
@@ -34,5 +35,8 @@ class Restarts(QListWidget):
         self.restarts, least = restarts, min((restart.inertia for restart in restarts), default=0)
         for restart in restarts:
             text = f"J = {short_number(restart.inertia)}" + " ★" * (restart.inertia <= least * (1 + 1e-9))
-            picture = QIcon(QPixmap.fromImage(as_image(restart.pixels).copy()))
-            self.addItem(QListWidgetItem(picture, text))
+            picture = QPixmap.fromImage(as_image(restart.pixels).copy())
+            with QPainter(picture) as painter:
+                painter.setPen(self.palette().color(Role.Mid))
+                painter.drawRect(picture.rect().adjusted(0, 0, -1, -1))
+            self.addItem(QListWidgetItem(QIcon(picture), text))

@@ -95,7 +95,7 @@ class ScatterView(Chart):
         self.box.sigResized.connect(self._resized)
         self.box.sigRangeChanged.connect(self._moved)
         self._redraw.timeout.connect(self._request_raster)
-        self._fitted = True
+        self._fitted, self._fitted_to = True, list[list[float]]()
         self.box.sigRangeChangedManually.connect(lambda: setattr(self, "_fitted", False))
 
     @property
@@ -116,17 +116,23 @@ class ScatterView(Chart):
             if new:
                 self.set_titles(bottom=new.axes[0], left=new.axes[1])
                 self.box.setAspectLocked(new.aspect is not None, new.aspect)
-        if new and self._fitted and (not old or self.raster is None or old.bounds != new.bounds or self.movable):
+        if new and self._fitted and (self.raster is None or self._extent() != self._fitted_to):
             self.fit()
         if new is not old:
             self._redraw.start()
         self._drawing.update()
 
+    def _extent(self) -> list[list[float]]:
+        """The low and high corners. A centre that was placed or locked can lie outside the points."""
+        assert self.shown is not None
+        left, right, bottom, top = self.shown.dots.bounds
+        places = np.vstack([[[left, bottom], [right, top]], self.centers])
+        return [np.nanmin(places, 0).tolist(), np.nanmax(places, 0).tolist()]
+
     def fit(self) -> None:
         if self.shown is not None:
-            left, right, bottom, top = self.shown.dots.bounds
-            places = np.vstack([[[left, bottom], [right, top]], self.centers[: len(self.centers) * self.movable]])
-            low, high = places.min(0), places.max(0)
+            self._fitted_to = self._extent()
+            low, high = np.array(self._fitted_to)
             margin = np.where(high > low, 0.06 * (high - low), np.maximum(0.05 * abs(high), 0.05))
             self.box.setRange(
                 xRange=(low[0] - margin[0], high[0] + margin[0]),
