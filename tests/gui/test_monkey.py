@@ -76,6 +76,8 @@ def act(user, rng, sources, out):
             QTest.mousePress(target, Qt.LeftButton, keys, start)
             QTest.mouseMove(target, end)
             QTest.mouseRelease(target, Qt.LeftButton, keys, end)
+    elif roll < 0.43 and window.mode is window.points and window.points.preview.table.is_text:
+        rng.choice(list(window.points.reading.choices.values())).trigger()
     elif roll < 0.58:
         if window.mode:
             window.mode.form.more.setChecked(True)

@@ -15,6 +15,7 @@ from kmeans_studio.gui.widgets import as_image
 from kmeans_studio.pipeline.scenes import Dots, Plot, Swatch
 
 _MOST_NAMED = 20
+_FEW_POINTS = 300  # a solid centre could hide the whole of its cluster
 
 
 def _rasterise(dots: Dots, bounds: tuple[float, ...], *rest: Any) -> tuple[np.ndarray, tuple[float, ...]]:
@@ -47,6 +48,7 @@ class _Drawing(Overlay):
             painter.setPen(QPen(ink, 1))
             painter.drawPath(pg.arrayToQPath(*view.to_screen(plot.trails).clip(-1e5, 1e5).T, connect="pairs"))
         places, radii, named = view.to_screen(view.centers).tolist(), view.radii(), view.named()
+        see_through = named and len(plot.dots.places) <= _FEW_POINTS
         font = painter.font()
         font.setPointSizeF(max(7.5, font.pointSizeF() * 0.85))
         font.setBold(True)
@@ -66,10 +68,11 @@ class _Drawing(Overlay):
                     painter.setBrush(Qt.BrushStyle.NoBrush)
                     painter.drawEllipse(at, radius + 1.5, radius + 1.5)
                 painter.setPen(QPen(ink, 1))
+                colour.setAlphaF(0.3 if see_through else 1)
                 painter.setBrush(colour)
                 painter.drawEllipse(at, radius, radius)
                 if named:
-                    painter.setPen(readable_on(colour))
+                    painter.setPen(ink if see_through else readable_on(colour))
                     painter.drawText(
                         QRectF(at.x() - 20, at.y() - 10, 40, 20),
                         Qt.AlignmentFlag.AlignCenter,
