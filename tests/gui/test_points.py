@@ -59,6 +59,14 @@ def test_play_can_be_stopped_while_a_change_is_being_worked_out(seven):
     assert not play.isChecked() and len(seven.scene.centers) == 3
 
 
+def test_play_can_be_stopped_when_it_also_enters_a_half_typed_k(seven):
+    (box := seven.space.k.box).setFocus()
+    box.selectAll()
+    QTest.keyClicks(box, "3")
+    seven.do("run", wait=False)
+    assert seven.space.actions["run"].isChecked() and seven.space.actions["run"].isEnabled()
+
+
 def test_play_ends_with_the_step_that_converges(seven):
     for name in ("assign", "update") * 3:
         seven.do(name)

@@ -251,6 +251,7 @@ class PointMode(Mode):
             self._stop_run()
         else:
             self._runner.start()
+            self.space.changed.emit()
             self._run_on()
 
     def _run_on(self) -> None:
