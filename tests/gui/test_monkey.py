@@ -1,10 +1,11 @@
 """Seeded random use of the real window. KMEANS_STUDIO_MONKEY sets the number of steps."""
 
+import ctypes
 import gc
 import os
 import random
+import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -126,9 +127,22 @@ def check_nothing_is_stale(user):
         assert (scene.centers == finish(PointSet(window.mode.preview.table, state).cluster(state)).centers).all()
 
 
-def resident_megabytes():
-    path = Path("/proc/self/statm")
-    return int(path.read_text().split()[1]) * 4096 / 1e6 if path.exists() else 0
+class HeapFigures(ctypes.Structure):
+    """glibc's mallinfo2."""
+
+    _fields_ = [
+        (name, ctypes.c_size_t) for name in ("arena", "a", "b", "c", "mapped", "d", "e", "in_use", "free", "top")
+    ]
+
+
+def heap_megabytes():
+    """What is in use, where glibc can say. Resident size also counts what each thread's arena has freed and kept."""
+    ask = getattr(ctypes.CDLL(None), "mallinfo2", None) if sys.platform == "linux" else None
+    if ask is None:
+        return 0
+    ask.restype = HeapFigures
+    figures = ask()
+    return (figures.in_use + figures.mapped) / 1e6
 
 
 @pytest.mark.parametrize("seed", [int(os.environ.get("KMEANS_STUDIO_MONKEY_SEED", "0"))])
@@ -147,8 +161,8 @@ def test_random_use(user, tmp_path, monkeypatch, seed):
         user.qtbot.wait(50)
         gc.collect()
         pictures = sum(type(x) is Picture for x in gc.get_objects())
-        marks.append((resident_megabytes(), len(user.window.findChildren(QObject)), pictures))
-    megabytes, objects, pictures = np.subtract(marks[-1], marks[1])
-    assert (megabytes < 80, objects < 60, pictures < 3) == (True, True, True), marks
+        marks.append((heap_megabytes(), sys.getallocatedblocks(), len(user.window.findChildren(QObject)), pictures))
+    megabytes, blocks, objects, pictures = np.subtract(marks[-1], marks[1])
+    assert all((megabytes < 30, blocks < 200_000, objects < 60, pictures < 3)), marks
     user.close()
     user.until(lambda: not [x for x in threading.enumerate() if x.name.startswith(("kmeans-call", "kmeans-batch"))])
