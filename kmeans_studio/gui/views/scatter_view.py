@@ -15,7 +15,7 @@ from kmeans_studio.gui.widgets import as_image
 from kmeans_studio.pipeline.scenes import Dots, Plot, Swatch
 
 _MOST_NAMED = 20
-_FEW_POINTS = 300  # a solid centre could hide the whole of its cluster
+_FEW_POINTS = 100  # a solid centre could hide the whole of its cluster
 
 
 def _rasterise(dots: Dots, bounds: tuple[float, ...], *rest: Any) -> tuple[np.ndarray, tuple[float, ...]]:
@@ -73,8 +73,9 @@ class _Drawing(Overlay):
                 painter.drawEllipse(at, radius, radius)
                 if named:
                     painter.setPen(ink if see_through else readable_on(colour))
+                    aside = (radius + 13) * see_through * (1 if at.x() < self.boundingRect().center().x() else -1)
                     painter.drawText(
-                        QRectF(at.x() - 20, at.y() - 10, 40, 20),
+                        QRectF(at.x() + aside - 20, at.y() - 10, 40, 20),
                         Qt.AlignmentFlag.AlignCenter,
                         view.swatches[number].label,
                     )
