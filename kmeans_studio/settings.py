@@ -186,7 +186,12 @@ class PointSettings:
     def __post_init__(self) -> None:
         if self.columns and len(set(self.columns)) < len(self.columns):
             raise SettingsError("A column is named twice.")
-        self.for_fit(self.k if self.k != "auto" else 1 if isinstance(self.init, str) else len(self.init))
+        self.for_fit(1 if self.stated_k == "auto" else self.stated_k)
+
+    @property
+    def stated_k(self) -> int | Literal["auto"]:
+        """K as asked for, or as implied by given centres; "auto" if it is left to the elbow."""
+        return len(self.init) if self.k == "auto" and not isinstance(self.init, str) else self.k
 
     def for_fit(self, k: int) -> FitSettings:
         shared = ("init", "n_init", "method", "algorithm", "swaps", "batch_size", "seed")

@@ -236,7 +236,9 @@ class Mode(QObject):
         self.final = self._final_state = None
         self.desk.notices.say("")
         self.draw(None)
-        self.space.report_until_changed(error)
+        history = self.space.document.history
+        self.space.report(error, [("Undo", history.undo)] if history.canUndo() else [])
+        self.space.keep_message_until_changed()
         self.space.changed.emit()
 
     def _replay_next(self) -> None:

@@ -62,14 +62,8 @@ class Workspace(QObject):
             copy = ("Copy details", lambda: QApplication.clipboard().setText(details))
             self.say(f"Something unexpected went wrong: {error!r}. Your files are unchanged.", "error", [copy])
 
-    def report_until_changed(self, error: BaseException) -> None:
-        """For a fault of the document as it stands, which the next change may mend."""
-        history = self.document.history
-        self.report(error, [("Undo", history.undo)] if history.canUndo() else [])
-        self._passing_message = self.desk.message.text
-
-    def say_until_changed(self, text: str, kind: str, choices: Sequence[Choice]) -> None:
-        self.say(text, kind, choices)
+    def keep_message_until_changed(self) -> None:
+        """What was just said is about the document as it stands, so it goes with the next change."""
         self._passing_message = self.desk.message.text
 
     def _clear_passing_message(self) -> None:

@@ -18,7 +18,7 @@ from kmeans_studio.imaging.colour import as_colours, as_packed
 from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.palette import parse_colour
 from kmeans_studio.pipeline.plotting import bounds_of, faded, principal_axes, rasterise, trails_of
-from kmeans_studio.pipeline.points import Clustering, PointSet, in_reading_order, scaled_fit_settings, stated_k
+from kmeans_studio.pipeline.points import Clustering, PointSet, in_reading_order, scaled_fit_settings
 from kmeans_studio.pipeline.scenes import Dots, Plot, PointLook, PointScene, Swatch
 from kmeans_studio.settings import PointSettings
 
@@ -115,7 +115,7 @@ class PointPreview:
         """On a large table, a draft comes first, as the detail of a `Progress`."""
         if self._final is None or self._final[0] != settings:
             points = self.points(settings)
-            if stated_k(settings) is None:
+            if settings.stated_k == "auto":
                 yield Progress(
                     "Plotting", None, self._scene(points, look, np.empty((0, len(points.columns))), None, ())
                 )

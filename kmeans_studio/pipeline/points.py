@@ -57,13 +57,6 @@ def pick_columns(table: Any, settings: PointSettings) -> tuple[str, ...]:
     return tuple(names)
 
 
-def stated_k(settings: PointSettings) -> int | None:
-    """K as asked for, or as implied by given centres; None if it is left to the elbow."""
-    if settings.k != "auto":
-        return settings.k
-    return None if isinstance(settings.init, str) else len(settings.init)
-
-
 def sweep_points(samples: Samples, seed: int) -> Job[Sweep]:
     return sweep(samples, FitSettings(seed=seed), silhouette=True)
 
@@ -106,7 +99,7 @@ class PointSet:
         return self._sweeps[seed]
 
     def choose_k(self, settings: PointSettings) -> Job[int]:
-        return stated_k(settings) or (yield from self.sweep(settings.seed)).elbow
+        return (yield from self.sweep(settings.seed)).elbow if settings.stated_k == "auto" else settings.stated_k
 
     def cluster(self, settings: PointSettings) -> Job["Clustering"]:
         k = yield from self.choose_k(settings)

@@ -42,8 +42,11 @@ class SharedPalette:
         if order == "share":  # each picture has shares of its own
             order = _edited(settings, colours, counts).colours
         palette = as_palette(arrange(colours.packed, counts, without_edits(settings))[0], _TITLE)
-        shared = replace(settings, palette=palette, palette_mode="exact", order=order, lock=settings.locked)
-        return replace(shared, delete=deletions(colours.packed, settings)), colours.history
+        deleted = deletions(colours.packed, settings)  # an exact palette takes only its very colours
+        shared = replace(
+            settings, palette=palette, palette_mode="exact", order=order, lock=settings.locked, delete=deleted
+        )
+        return shared, colours.history
 
     def palette(self, settings: Settings) -> Job[Palette]:
         return _edited(*(yield from self._fit(settings)))

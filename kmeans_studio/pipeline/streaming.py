@@ -25,7 +25,6 @@ from kmeans_studio.pipeline.points import (
     scale_notices,
     scaled_fit_settings,
     skipped_notices,
-    stated_k,
     sweep_points,
 )
 from kmeans_studio.settings import PointSettings
@@ -86,8 +85,8 @@ def cluster_stream(
     stream: TableStream, settings: PointSettings, output: str | PathLike[str] | None = None
 ) -> Job[StreamedClustering]:
     """Cluster the file, writing its labelled rows to `output` if that is given."""
-    names = pick_columns(stream, settings)
-    size = max(min(_SAMPLE_ROWS, _SAMPLE_VALUES // len(names)), 4 * (stated_k(settings) or 0))
+    names, k = pick_columns(stream, settings), settings.stated_k
+    size = max(min(_SAMPLE_ROWS, _SAMPLE_VALUES // len(names)), 0 if k == "auto" else 4 * k)
     survey = _Survey(len(names), size, settings.seed)
 
     def complete_rows() -> Iterator[tuple[np.ndarray, float]]:
@@ -106,7 +105,8 @@ def cluster_stream(
     spreads = np.sqrt(survey.squares / survey.rows)
     scaling = make_scaling(survey.means, spreads, settings.standardize)
     samples = Samples(scaling.apply(survey.sample()))
-    k = stated_k(settings) or (yield from sweep_points(samples, settings.seed)).elbow
+    if k == "auto":
+        k = (yield from sweep_points(samples, settings.seed)).elbow
     engine = scaled_fit_settings(settings, k, scaling, samples.count)
     found = in_reading_order((yield from fit(samples, engine)), settings)
 

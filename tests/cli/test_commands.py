@@ -49,6 +49,7 @@ def test_a_folder_on_one_palette(tmp_path):
     for file in files:
         file.apply_transparency()
     assert len({tuple(file.getpalette("RGBA")) for file in files}) == 1
+    assert min(files[0].getpalette("RGBA")[3::4]) == 0
     assert (done.returncode, len(files)) == (1, 3)
     assert b"3 saved, 1 failed" in done.stderr
 

@@ -71,23 +71,25 @@ def number_names(columns: Sequence[Column]) -> tuple[str, ...]:
 def _numbers_rows(column: Column, heading: str | None, is_first: bool, other_columns: int) -> bool:
     """Whether a column of numbers only tells rows apart. `heading` is None without a header."""
     named = bool(_IDENTIFIER.fullmatch(column.name))
-    serial = bool(_SERIAL.fullmatch(column.name))
-    if not other_columns or not (named or serial or is_first):
+    if not (named or is_first):
         return False
     values = column.values[~np.isnan(column.values)]
     if np.any(values % 1):
         return False
-    steps = np.diff(values) == 1
-    if serial and len(values) >= _LONG_COUNT and steps.mean() > 0.8:  # it may have gaps, or start afresh
-        return True
-    counts = len(values) > 1 and values[0] in (0, 1) and bool(steps.all())
+    counts = len(values) > 1 and values[0] in (0, 1) and bool(np.all(np.diff(values) == 1))
     if named:
         return counts or len(np.unique(values)) == len(values)
-    if not is_first:
-        return False
     if heading is not None and not heading.strip():
         return len(np.unique(values)) == len(values)
     return counts and len(values) >= _LONG_COUNT and other_columns > 1 and column.name.lower() != "x"
+
+
+def _is_serial(column: Column) -> bool:
+    """Whether it is named as a serial number and mostly counts up. It may have gaps, or start afresh."""
+    if not _SERIAL.fullmatch(column.name):
+        return False
+    values = column.values[~np.isnan(column.values)]
+    return len(values) >= _LONG_COUNT and not np.any(values % 1) and bool(np.mean(np.diff(values) == 1) > 0.8)
 
 
 def read_columns(layout: Layout, blocks: Iterable[Block]) -> tuple[tuple[Column, ...], tuple[str, ...]]:
@@ -119,10 +121,12 @@ def read_columns(layout: Layout, blocks: Iterable[Block]) -> tuple[tuple[Column,
         raise ContentError(NO_NUMBERS)
     for position, column in enumerate(columns):
         heading = layout.header[position] if layout.header else None
-        if column.kind == "number" and _numbers_rows(column, heading, position == 0, count - 1):
+        if column.kind != "number" or count == 1:  # one column must be left to cluster
+            continue
+        if _is_serial(column) or _numbers_rows(column, heading, position == 0, count - 1):
             columns[position] = replace(column, kind="row-number")
             count -= 1
-        elif column.kind == "number" and count > 1 and _LABEL.fullmatch(column.name):
+        elif _LABEL.fullmatch(column.name):
             columns[position] = replace(column, kind="label")
             count -= 1
     if len(strays) > _MAX_NOTICES:

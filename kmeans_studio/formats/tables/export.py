@@ -107,5 +107,5 @@ def write_centres(
     mark = "," if source and not in_sheet and source.separator != "," and _has_decimal_commas(source) else "."
     for number, (point, count) in enumerate(zip(points.tolist(), counts.tolist(), strict=True)):
         rows.append([StoredNumber(str(value).replace(".", mark)) for value in (number, *point, count)])
-    with _writer(path, None if in_sheet else source) as write:
+    with _writer(path, source) as write:
         write(rows)

@@ -94,7 +94,8 @@ class Exports(QObject):
                 save(path)
             else:  # what is saved must have been shown
                 text = f"Not saved yet: the size goal gives other colours as {label}. This is how it would look."
-                self._space.say_until_changed(text, "notice", [(f"Save {path.name}", partial(save, path))])
+                self._space.say(text, "notice", [(f"Save {path.name}", partial(save, path))])
+                self._space.keep_message_until_changed()
 
     def _palette(self) -> None:
         formats = {format.label: format for format in PALETTE_FORMATS}

@@ -113,9 +113,9 @@ class ImageMode(Mode):
         self.forget()
 
     def leave(self) -> None:
-        # Locks, edits, goals and a given palette belong to their picture.
         if self._opened.named and "edited" in self.workbench.facts():
             self.edits_by_source[tuple(self._opened.named)] = self.state
+        # Locks, edits, goals and a given palette belong to their picture.
         general = ("space", "dither", "strength", "effort", "method", "seed", "format")
         self._kept = Settings(**{field: getattr(self.settings, field) for field in general})
         self.preview = self._measured = None
