@@ -1,4 +1,4 @@
-"""`python -m benchmarks [SECTION ...]` measures, and rewrites those tables in docs/benchmarks.md."""
+"""`python -m benchmarks [SECTION ...]` measures, and rewrites those tables in the manual."""
 
 import os
 import re
@@ -7,12 +7,15 @@ import sys
 
 from benchmarks.common import ROOT, scratch_folder
 
-PAGE = ROOT / "docs" / "benchmarks.md"
-
 
 def main(wanted):
+    for page in sorted((ROOT / "docs").rglob("*.md")):
+        rewrite(page, wanted)
+
+
+def rewrite(page, wanted):
     # A table stands between <!-- module.function --> and <!-- end -->.
-    sections = re.findall(r"<!-- (\w+\.\w+) -->", PAGE.read_text("utf-8"))
+    sections = re.findall(r"<!-- (\w+\.\w+) -->", page.read_text("utf-8"))
     for section in [name for name in sections if not wanted or {name, name.split(".")[0]} & set(wanted)]:
         # A process for each, so that no peer's idle threads slow the next.
         code = f"import benchmarks.{section.split('.')[0]}; print(benchmarks.{section}())"
@@ -20,8 +23,8 @@ def main(wanted):
             environment = os.environ | {"XDG_CONFIG_HOME": str(home)}
             text = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=environment, encoding="utf-8")
         print(f"{section}\n{text}", flush=True)
-        before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- {section} -->")
-        PAGE.write_text(f"{before}{mark}\n{text}{rest[rest.index('<!-- end -->') :]}", "utf-8")
+        before, mark, rest = page.read_text("utf-8").partition(f"<!-- {section} -->")
+        page.write_text(f"{before}{mark}\n{text}{rest[rest.index('<!-- end -->') :]}", "utf-8")
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def launch_and_drag():
     with scratch_folder() as folder:
         np.save(folder / "points.npy", blobs(10**6, 2, 12, 1.0, np.random.default_rng(0)))
         runs = {"First launch ever, Kodak photo": _measure(kodak()[22], folder)}
-        finish = "from kmeans_studio.pipeline import warmup as w; list(w.compiled(w.EVERYTHING))"
+        finish = "from kmeans_studio.native import warmup as w; list(w.compiled(w.EVERYTHING))"
         run_process([sys.executable, "-c", finish], env=os.environ | {"KMEANS_STUDIO_CACHE": str(folder / "cache")})
         for name, path in (
             ("Kodak photo", kodak()[22]),

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from kmeans_studio.jobs import finish
-from kmeans_studio.pipeline import warmup
+from kmeans_studio.native import warmup
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 

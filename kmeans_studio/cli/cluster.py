@@ -11,10 +11,11 @@ from typing import Any
 from kmeans_studio.cli.running import compile_first, drive, printable, refuse_existing, tell
 from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.tables import AmbiguousTableError, TableOptions, check_export_path
+from kmeans_studio.native import warmup
 from kmeans_studio.phrases import count_of
-from kmeans_studio.pipeline import warmup
 from kmeans_studio.pipeline.commands import option, quoted
-from kmeans_studio.settings import STARTS, PointSettings
+from kmeans_studio.settings.fit import STARTS
+from kmeans_studio.settings.table import PointSettings
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -31,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     refuse_existing(targets, arguments.overwrite)
     compile_first(warmup.FOR_POINTS)
 
-    from kmeans_studio.pipeline.table_api import cluster_file  # loads the compiler
+    from kmeans_studio.pipeline.table.api import cluster_file  # loads the compiler
 
     table = sys.stdin.buffer.read() if arguments.table == "-" else arguments.table
     files = {"output": arguments.output, "overwrite": arguments.overwrite, "stream": arguments.stream}

@@ -4,8 +4,11 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
-from kmeans_studio import __version__, settings
-from kmeans_studio.settings import PointSettings, Settings
+from kmeans_studio import __version__
+from kmeans_studio.settings import fit as engine
+from kmeans_studio.settings import image as settings
+from kmeans_studio.settings.image import Settings
+from kmeans_studio.settings.table import PointSettings
 
 _COMMANDS = ("quantize", "cluster")
 _MAIN = """\
@@ -127,7 +130,7 @@ def _cluster_parser() -> argparse.ArgumentParser:
     fit.add_argument("--init", metavar="START", help="k-means++ (default), random, positions, or centres as 3,3;4,4")
     fit.add_argument("--n-init", type=int, metavar="N", help=f"restarts (default: {PointSettings.n_init})")
     _choice(fit, PointSettings, "method", settings.METHODS, "the kind of k-means")
-    _choice(fit, PointSettings, "algorithm", settings.ALGORITHMS, "how distances are skipped; same result")
+    _choice(fit, PointSettings, "algorithm", engine.ALGORITHMS, "how distances are skipped; same result")
     fit.add_argument("--batch-size", type=int, metavar="N", help=f"for minibatch (default: {PointSettings.batch_size})")
     fit.add_argument(
         "--swaps", action=argparse.BooleanOptionalAction, help="escape local minima (default: unless centres are given)"

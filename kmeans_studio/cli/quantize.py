@@ -14,17 +14,17 @@ from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.atomic import make_folder, write_bytes
 from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.formats.images.writing import format_for
+from kmeans_studio.native import warmup
 from kmeans_studio.phrases import count_of, describe_change
-from kmeans_studio.pipeline import warmup
-from kmeans_studio.pipeline.batch import Policy, deliver, run_batch
+from kmeans_studio.pipeline.batch.names import SUFFIX, find_inputs, with_outputs
+from kmeans_studio.pipeline.batch.outcomes import Outcome, summarise
+from kmeans_studio.pipeline.batch.running import Policy, deliver, run_batch
 from kmeans_studio.pipeline.guarding import same_file
 from kmeans_studio.pipeline.options import make_settings
-from kmeans_studio.pipeline.outcomes import Outcome, summarise
-from kmeans_studio.pipeline.planning import SUFFIX, find_inputs, with_outputs
-from kmeans_studio.settings import Settings
+from kmeans_studio.settings.image import Settings
 
 if TYPE_CHECKING:
-    from kmeans_studio.pipeline.result import Result
+    from kmeans_studio.pipeline.image.result import Result
 
 _PIPE = Path("-")
 
@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     policy = Policy(arguments.overwrite, arguments.skip_if_larger, arguments.frame, partial(_export_more, arguments))
     if _PIPE in pairs[0]:
-        from kmeans_studio.pipeline.quantizer import Quantizer  # see `batch._quantizer`
+        from kmeans_studio.pipeline.image.quantizer import Quantizer  # see `batch._quantizer`
 
         source, target = pairs[0]
         refuse_existing([None if target == _PIPE else target], arguments.overwrite)
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         _report(outcomes[0])
     else:
         if arguments.shared_palette:
-            from kmeans_studio.pipeline.shared import shared_by_files
+            from kmeans_studio.pipeline.image.shared import shared_by_files
 
             settings = drive(shared_by_files([source for source, _ in pairs], arguments.frame).apply(settings))[0]
         outcomes = drive(run_batch(pairs, settings, policy), _report)
@@ -95,7 +95,7 @@ def _single_target(arguments: argparse.Namespace) -> Path | None:
 
 
 def _settings(arguments: argparse.Namespace, target: Path | None) -> Settings:
-    options = {field.name: getattr(arguments, field.name) for field in fields(Settings)}
+    options = {field.name: getattr(arguments, field.name, None) for field in fields(Settings)}
     for name in ("lock", "delete", "recolour"):
         options[name] = options[name] and ",".join(options[name])
     if target is not None and target.suffix:
@@ -122,7 +122,7 @@ def _check_exports(arguments: argparse.Namespace, pairs: list[tuple[Path, Path]]
     if len(pairs) > 1 and (arguments.export_labels or arguments.export_masks):
         raise SettingsError("--export-labels and --export-masks take one image at a time.")
     if arguments.export_labels:
-        from kmeans_studio.formats.images.labels import check_label_path
+        from kmeans_studio.formats.images.writing.labels import check_label_path
 
         check_label_path(arguments.export_labels)
     if arguments.export_palette:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from kmeans_studio.errors import FileError, FrameChoiceError, SettingsError, StudioError
 from kmeans_studio.jobs import Job
-from kmeans_studio.pipeline import warmup
+from kmeans_studio.native import warmup
 
 T = TypeVar("T")
 _QUIET_SECONDS = 0.4  # a job that ends sooner shows no bar

@@ -9,7 +9,7 @@ from kmeans_studio.clustering.fitting import fit
 from kmeans_studio.clustering.nearest import distances, tally
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.jobs import Job, Progress, quietly
-from kmeans_studio.settings import FitSettings
+from kmeans_studio.settings.fit import FitSettings
 
 _USUAL_RANGE = 20
 _WIDE_RANGE = 128

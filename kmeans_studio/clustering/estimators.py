@@ -15,7 +15,8 @@ from kmeans_studio.clustering.nearest import distances, nearest, tally
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.jobs import finish
-from kmeans_studio.settings import FitSettings, check_choice, check_number
+from kmeans_studio.settings.fit import FitSettings
+from kmeans_studio.settings.limits import check_choice, check_number
 
 
 class NotFittedError(SettingsError, AttributeError):

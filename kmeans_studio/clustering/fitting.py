@@ -11,7 +11,7 @@ from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.clustering.seeding import starting_centers
 from kmeans_studio.clustering.swaps import improve
 from kmeans_studio.jobs import Job, Progress, quietly
-from kmeans_studio.settings import FitSettings
+from kmeans_studio.settings.fit import FitSettings
 
 
 @dataclass(frozen=True, eq=False)

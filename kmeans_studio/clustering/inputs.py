@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from kmeans_studio.errors import SettingsError
-from kmeans_studio.settings import check_number
+from kmeans_studio.settings.limits import check_number
 
 
 def as_points(values: Any, name: str = "X") -> np.ndarray:

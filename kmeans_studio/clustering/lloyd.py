@@ -9,7 +9,7 @@ from kmeans_studio.clustering.boxes import BoxPartition
 from kmeans_studio.clustering.partition import Partition
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.jobs import Job, Progress
-from kmeans_studio.settings import FitSettings
+from kmeans_studio.settings.fit import FitSettings
 
 CONVERGED = "no point changed cluster"
 SETTLED = "the centres moved less than the tolerance"

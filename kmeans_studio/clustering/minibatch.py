@@ -7,7 +7,7 @@ from kmeans_studio.clustering.nearest import nearest, squared_errors, tally
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.clustering.tiles import frame_around
 from kmeans_studio.jobs import Job, Progress
-from kmeans_studio.settings import FitSettings
+from kmeans_studio.settings.fit import FitSettings
 
 
 class MiniBatch:

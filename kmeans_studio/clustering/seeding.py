@@ -11,7 +11,7 @@ from kmeans_studio.errors import SettingsError
 from kmeans_studio.jobs import Job, Progress
 from kmeans_studio.native.compiling import kernel
 from kmeans_studio.native.simd import full, load, minimum, store, total
-from kmeans_studio.settings import FitSettings
+from kmeans_studio.settings.fit import FitSettings
 
 _LANES = 32
 _STEP_WORK = 200_000_000  # multiplications between chances to cancel

@@ -14,7 +14,7 @@ from kmeans_studio.clustering.lloyd import Iteration, Run, lloyd
 from kmeans_studio.clustering.tiles import squared_distance
 from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.native.compiling import kernel
-from kmeans_studio.settings import FitSettings
+from kmeans_studio.settings.fit import FitSettings
 
 _STAGE = "Swapping centres"
 _RANDOM_SWAP_SAMPLES = 4096  # random swaps times samples: dozens for a classroom example, none for a large set

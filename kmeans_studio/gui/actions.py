@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QDoubleSpinBox, QM
 
 from kmeans_studio.gui.theme import SCHEMES, icon
 from kmeans_studio.gui.widgets import as_tip, set_quietly
-from kmeans_studio.pipeline.scenes import MODES
+from kmeans_studio.pipeline.preview.scenes import MODES
 
 Key = QKeySequence.StandardKey
 # Without one of these facts an action is hidden; without any other it is only greyed.

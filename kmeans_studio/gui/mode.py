@@ -11,7 +11,8 @@ from kmeans_studio.gui.lanes import Task
 from kmeans_studio.gui.views.chart import Chart
 from kmeans_studio.gui.views.k_chart import KChart
 from kmeans_studio.gui.workspace import Workspace
-from kmeans_studio.pipeline.scenes import ImageScene, PointScene
+from kmeans_studio.pipeline.preview.scenes import ImageScene
+from kmeans_studio.pipeline.preview.table.scenes import PointScene
 
 Work = Callable[[], Any]
 

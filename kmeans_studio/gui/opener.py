@@ -21,7 +21,7 @@ from kmeans_studio.gui.widgets import as_caption
 from kmeans_studio.gui.workspace import Workspace
 from kmeans_studio.jobs import Job
 from kmeans_studio.native.threads import in_background
-from kmeans_studio.pipeline.point_samples import POINT_SAMPLES
+from kmeans_studio.pipeline.table.examples import POINT_SAMPLES
 
 _MOST_RECENT = 10
 _MOST_FRAME_CHOICES = 200
@@ -72,10 +72,10 @@ def _with_preview(read: Callable[[], Any]) -> Job[tuple[Any, Any]]:
     def work() -> tuple[Any, Any]:
         opened = read()
         if opened.picture is not None:
-            from kmeans_studio.pipeline.image_preview import ImagePreview
+            from kmeans_studio.pipeline.preview.image import ImagePreview
 
             return opened, ImagePreview(opened.picture, opened.frame)
-        from kmeans_studio.pipeline.point_preview import PointPreview
+        from kmeans_studio.pipeline.preview.table.points import PointPreview
 
         return opened, opened.table and PointPreview(opened.table)
 

@@ -22,8 +22,8 @@ from kmeans_studio.gui.views.message_bar import Choice
 from kmeans_studio.gui.views.welcome import read_thumbnails
 from kmeans_studio.gui.widgets import ShortcutsFirst, named
 from kmeans_studio.gui.workspace import Workspace
-from kmeans_studio.pipeline.warmup import get_ready
-from kmeans_studio.settings import MAX_COLOURS
+from kmeans_studio.native.warmup import get_ready
+from kmeans_studio.settings.limits import MAX_COLOURS
 
 TITLE = "K-Means Studio"
 _USUAL_SIZE = QSize(1280, 720)
@@ -59,7 +59,7 @@ class MainWindow(QMainWindow):
         space = self.space
         self.opener.open_paths(paths)
         space.preparing.append(Task(read_thumbnails, space.desk.welcome.show_thumbnails))
-        space.preparing.append(Task(partial(get_ready, rehearse=not paths), lambda _: None))
+        space.preparing.append(Task(partial(get_ready, load=not paths), lambda _: None))
 
     @property
     def idle(self) -> bool:

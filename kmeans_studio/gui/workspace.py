@@ -18,7 +18,7 @@ from kmeans_studio.gui.views.k_control import KControl
 from kmeans_studio.gui.views.message_bar import Choice
 from kmeans_studio.gui.views.status_line import StatusLine
 from kmeans_studio.jobs import Job
-from kmeans_studio.pipeline.warmup import compiled
+from kmeans_studio.native.warmup import compiled
 
 
 def when_compiled(parts: Sequence[str], work: Callable[[], Any]) -> Callable[[], Job[Any]]:

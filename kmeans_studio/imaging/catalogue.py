@@ -4,13 +4,19 @@ import numpy as np
 
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest, tally
-from kmeans_studio.imaging.palette_fitting import ColourCloud, PaletteFit, errors_from, fit_palette, given_palette
+from kmeans_studio.imaging.palette_fitting import (
+    ColourCloud,
+    PaletteFit,
+    PaletteSettings,
+    errors_from,
+    fit_palette,
+    given_palette,
+)
 from kmeans_studio.jobs import Job, Progress, quietly
-from kmeans_studio.settings import Settings
 
 
 def choose_from(
-    cloud: ColourCloud, catalogue: np.ndarray, k: int, locked: np.ndarray, settings: Settings
+    cloud: ColourCloud, catalogue: np.ndarray, k: int, locked: np.ndarray, settings: PaletteSettings
 ) -> Job[PaletteFit]:
     """The best `k` of a catalogue: Lloyd's iteration with each centre moved to the nearest colour on offer."""
     if not len(cloud.points) or k <= len(locked):

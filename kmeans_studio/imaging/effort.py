@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from kmeans_studio.settings import Settings
+from kmeans_studio.settings.image import Settings
 
 
 class Effort(NamedTuple):

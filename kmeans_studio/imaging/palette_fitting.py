@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,18 @@ from kmeans_studio.imaging.colour import FITTING, OPAQUE, colours_at, coordinate
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.jobs import Job
-from kmeans_studio.settings import FitSettings, Settings
+from kmeans_studio.settings.fit import FitSettings
 
 _WEIGHT_POWER = 0.8  # under 1, so that a photo's wide plain areas do not take every entry
 _TRANSLUCENT_WEIGHT = 0.3  # soft edges are thin, and would take entries that only they can use
+
+
+class PaletteSettings(NamedTuple):
+    style: str
+    space: str
+    effort: str
+    method: str
+    seed: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +38,7 @@ class PaletteFit:
 class ColourCloud:
     """A histogram as weighted samples in one colour space."""
 
-    def __init__(self, histogram: Histogram, space: str) -> None:
+    def __init__(self, histogram: Histogram, space: str, style: str = "faithful") -> None:
         self.histogram, self.space, self.perceptual = histogram, FITTING[space], space == "oklab"
         self.dimensions = 4 if histogram.has_translucent else 3
         self.points = self.locate(histogram.colours)
@@ -50,7 +59,7 @@ class ColourCloud:
         return Samples(self.points, weights)
 
 
-def fit_settings(k: int, settings: Settings, histogram: Histogram) -> FitSettings:
+def fit_settings(k: int, settings: PaletteSettings, histogram: Histogram) -> FitSettings:
     effort = EFFORT[settings.effort]
     # One misplaced centre costs most when there are few, and their small sRGB histogram makes a swap cheap.
     earned = int(histogram.counts.sum() / 1e6) + (k <= 32 and settings.space == "srgb")
@@ -62,7 +71,7 @@ def fit_settings(k: int, settings: Settings, histogram: Histogram) -> FitSetting
     )  # fmt: skip
 
 
-def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: Settings) -> Job[PaletteFit]:
+def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: PaletteSettings) -> Job[PaletteFit]:
     """At most `k` visible colours, the `locked` ones first."""
     histogram, held = cloud.histogram, len(locked)
     others = histogram.colours[~np.isin(histogram.colours, locked)] if held else histogram.colours

@@ -4,6 +4,8 @@ The picture depends only on the set of colours, never on their order or on how t
 why reordering a palette, or giving back one that was fitted, changes nothing.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kmeans_studio.clustering.nearest import nearest, tally
@@ -27,10 +29,21 @@ from kmeans_studio.imaging.remap import remap
 from kmeans_studio.imaging.trellis import Misfit, dither_for_size
 from kmeans_studio.jobs import Job, quietly
 from kmeans_studio.native.compiling import frozen
-from kmeans_studio.settings import Settings
+from kmeans_studio.palette import Colour
 
 _ERROR_SAMPLES = 1024
 _MOST_PINNED_RUNS = 16  # colours that the dither itself steers round; each costs it a comparison for every pixel
+
+
+class RenderSettings(NamedTuple):
+    space: str
+    dither: str
+    strength: float
+    effort: str
+    min_region: int
+    smooth: bool  # round off the edges of flat segments
+    thrift: float  # from 0, the best look, to 1, the fewest bytes that do not smear
+    pinned: tuple[Colour, ...]  # colours whose pixels no dither may change
 
 
 def canonical(colours: np.ndarray) -> np.ndarray:
@@ -39,7 +52,7 @@ def canonical(colours: np.ndarray) -> np.ndarray:
     return colours[np.lexsort((coordinates(colours, SEEN)[0], ~colours >> 24))]
 
 
-def render(frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settings: Settings) -> Job[np.ndarray]:
+def render(frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settings: RenderSettings) -> Job[np.ndarray]:
     """(frames, height, width) indices into `canonical` colours, for packed pixels."""
     lossless = histogram.exact and len(histogram.colours) <= len(colours) and np.isin(histogram.colours, colours).all()
     plain = lossless or len(colours) == 1 or settings.strength == 0 or settings.min_region > 1

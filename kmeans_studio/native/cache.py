@@ -16,11 +16,10 @@ def _fingerprint() -> str:
     # Numba notices an edit to a kernel's own file but not to a file that it calls into.
     package = Path(__file__).parents[1]
     checksum = 0
-    for pattern in ("native/*.py", "clustering/*.py", "imaging/*.py", "formats/images/deflate*.py"):
-        for path in sorted(package.glob(pattern)):
-            source = path.read_bytes()
-            if b"@kernel" in source or b"@inline" in source or b"@intrinsic" in source:
-                checksum = zlib.crc32(source, checksum)
+    for path in sorted(package.rglob("*.py")):
+        source = path.read_bytes()
+        if b"@kernel" in source or b"@inline" in source or b"@intrinsic" in source:
+            checksum = zlib.crc32(source, checksum)
     return f"{zlib.crc32(os.fsencode(package), checksum):08x}"
 
 

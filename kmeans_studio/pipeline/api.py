@@ -10,10 +10,10 @@ from kmeans_studio.formats.images.reading import read_image, to_picture
 from kmeans_studio.jobs import finish
 from kmeans_studio.palette import Palette
 from kmeans_studio.picture import Picture
+from kmeans_studio.pipeline.image.quantizer import Quantizer
+from kmeans_studio.pipeline.image.result import Result
+from kmeans_studio.pipeline.image.shared import SharedPalette
 from kmeans_studio.pipeline.options import make_settings
-from kmeans_studio.pipeline.quantizer import Quantizer
-from kmeans_studio.pipeline.result import Result
-from kmeans_studio.pipeline.shared import SharedPalette
 
 
 def quantize(image: Any, k: int | str | None = None, *, frame: int | None = None, **options: Any) -> Result:

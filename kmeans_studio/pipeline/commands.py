@@ -10,7 +10,8 @@ from dataclasses import fields
 from typing import Any
 
 from kmeans_studio.palette import Palette, to_hex
-from kmeans_studio.settings import PointSettings, Settings
+from kmeans_studio.settings.image import Settings
+from kmeans_studio.settings.table import PointSettings
 
 
 def quantize_command(settings: Settings, inputs: Sequence[str | os.PathLike[str]], extra: Sequence[str] = ()) -> str:

@@ -10,7 +10,7 @@ from kmeans_studio.formats.palettes import is_palette, read_palette
 from kmeans_studio.formats.tables import Table, TableOptions, is_table, read_table
 from kmeans_studio.palette import Palette
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.planning import Input, find_inputs
+from kmeans_studio.pipeline.batch.names import Input, find_inputs
 
 _MOST_NAMED = 3
 

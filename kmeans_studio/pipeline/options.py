@@ -9,7 +9,7 @@ from typing import Any
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.palette import Colour, Palette, parse_colour
 from kmeans_studio.phrases import parse_size
-from kmeans_studio.settings import ORDERS, Settings
+from kmeans_studio.settings.image import ORDERS, Settings
 
 
 def make_settings(**options: Any) -> Settings:

@@ -11,10 +11,10 @@ import pytest
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from kmeans_studio.errors import FileError, FrameChoiceError, SettingsError
-from kmeans_studio.formats.images.png import SIGNATURE, chunk
 from kmeans_studio.formats.images.reading import is_image, read_image, read_thumbnail, to_picture
 from kmeans_studio.formats.images.writing import encode
-from kmeans_studio.settings import MAX_FRAMES
+from kmeans_studio.formats.images.writing.png import SIGNATURE, chunk
+from kmeans_studio.settings.limits import MAX_FRAMES
 
 FORMATS = ["PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "TGA"]
 RED, BLUE, CLEAR = [255, 0, 0, 255], [0, 0, 255, 255], [0, 0, 0, 0]

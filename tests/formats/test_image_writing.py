@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage, QImageReader
 from kmeans_studio.errors import FrameChoiceError, SettingsError
 from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.formats.images.writing import FORMATS, encode, format_for, held_palette
-from kmeans_studio.settings import EFFORTS, IMAGE_FORMATS
+from kmeans_studio.settings.image import EFFORTS, IMAGE_FORMATS
 
 MAGICK = shutil.which("magick") or shutil.which("convert")
 ANIMATED = [key for key, format in FORMATS.items() if format.animated]

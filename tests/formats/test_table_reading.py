@@ -7,7 +7,6 @@ import openpyxl
 import pytest
 from numpy.testing import assert_array_equal
 
-from kmeans_studio import settings
 from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.tables import (
     AmbiguousTableError,
@@ -19,6 +18,7 @@ from kmeans_studio.formats.tables import (
     text_source,
     write_labelled,
 )
+from kmeans_studio.settings import limits
 
 NAN = np.nan
 POINTS = [[1.5, 2], [-3.25, 4], [1200.5, 7]]
@@ -190,9 +190,9 @@ def test_impossible_options(options):
 @pytest.mark.parametrize("data", [b"x\n" + b"1\n" * 11, npy(np.ones(11))], ids=["text", "npy"])
 def test_the_row_limit_does_not_bind_a_stream(data, tmp_path, monkeypatch):
     (tmp_path / "long").write_bytes(data)
-    monkeypatch.setattr(settings, "MAX_ROWS", 11)
+    monkeypatch.setattr(limits, "MAX_ROWS", 11)
     assert read_table(data).rows == 11
-    monkeypatch.setattr(settings, "MAX_ROWS", 10)
+    monkeypatch.setattr(limits, "MAX_ROWS", 10)
     with pytest.raises(FileError, match="more than the 10 rows"):
         read_table(tmp_path / "long")
     stream = open_stream(tmp_path / "long")

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QColorDialog, QComb
 
 import kmeans_studio as ks
 from kmeans_studio.jobs import Progress
-from kmeans_studio.pipeline.quantizer import Quantizer
-from kmeans_studio.pipeline.scenes import MODES
+from kmeans_studio.pipeline.image.quantizer import Quantizer
+from kmeans_studio.pipeline.preview.scenes import MODES
 from tests.making import BLUE, GREEN, RED, animation, decoded, photo, saved, shown, sprite, stripes, studio
 
 

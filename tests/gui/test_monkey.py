@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QColorDialog, QComboB
 from kmeans_studio.gui.actions import ROWS
 from kmeans_studio.jobs import finish
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.points import PointSet
+from kmeans_studio.pipeline.table.fit import PointSet
 from tests.making import animation, blobs, photo, saved, sprite
 
 STEPS = int(os.environ.get("KMEANS_STUDIO_MONKEY", "700"))

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from kmeans_studio.pipeline.point_samples import POINT_SAMPLES
+from kmeans_studio.pipeline.table.examples import POINT_SAMPLES
 from tests.making import studio
 
 # For each step of the class example: the distances to c1, those to c2, the closest, and the inertia.

@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 import kmeans_studio as ks
-from kmeans_studio.settings import DITHERS, EFFORTS, METHODS, SPACES
+from kmeans_studio.settings.fit import METHODS
+from kmeans_studio.settings.image import DITHERS, EFFORTS, SPACES
 from tests.making import BLUE, CLEAR, RED, colours_of, decoded, photo, shown, sprite, stripes
 
 spaces = pytest.mark.parametrize("space", SPACES)

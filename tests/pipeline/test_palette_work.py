@@ -6,7 +6,7 @@ from PIL import Image
 from scipy import ndimage
 
 import kmeans_studio as ks
-from kmeans_studio.settings import DITHERS
+from kmeans_studio.settings.image import DITHERS
 from tests.making import BLACK, BLUE, CLEAR, GREEN, RED, WHITE, colours_of, decoded, photo, shown, sprite, stripes
 
 

@@ -16,10 +16,12 @@ from numba.core import event
 import kmeans_studio as ks
 from kmeans_studio.formats.tables import table_from_array
 from kmeans_studio.jobs import finish
-from kmeans_studio.pipeline.image_preview import ImagePreview
-from kmeans_studio.pipeline.point_preview import PointPreview
-from kmeans_studio.pipeline.scenes import MODES, Look, PointLook, Viewport
-from kmeans_studio.settings import DITHERS, PointSettings, Settings
+from kmeans_studio.pipeline.preview.image import ImagePreview
+from kmeans_studio.pipeline.preview.table.points import PointPreview
+from kmeans_studio.pipeline.preview.scenes import MODES, Look, Viewport
+from kmeans_studio.pipeline.preview.table.scenes import PointLook
+from kmeans_studio.settings.image import DITHERS, Settings
+from kmeans_studio.settings.table import PointSettings
 from tests.making import blobs, photo, sprite
 
 with event.install_recorder("numba:compile") as compiling:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kmeans_studio.formats.file_kinds import ContentError
 from kmeans_studio.palette import Colour, Palette
-from kmeans_studio.settings import MAX_PALETTE_ENTRIES
+from kmeans_studio.settings.limits import MAX_PALETTE_ENTRIES
 
 BLACK: Colour = (0, 0, 0, 255)
 WHITE: Colour = (255, 255, 255, 255)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kmeans_studio.formats.palettes import binary, plain_text, swatch_sheet, web
 from kmeans_studio.palette import Palette
-from kmeans_studio.settings import MAX_PALETTE_ENTRIES
+from kmeans_studio.settings.limits import MAX_PALETTE_ENTRIES
 
 
 @dataclass(frozen=True)

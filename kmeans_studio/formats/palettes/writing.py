@@ -8,7 +8,7 @@ from kmeans_studio.formats.atomic import write_bytes
 from kmeans_studio.formats.palettes.plain_text import PAINT_NET_SIZE
 from kmeans_studio.formats.palettes.registry import BY_KEY, PALETTE_FORMATS, PaletteFormat
 from kmeans_studio.palette import Palette
-from kmeans_studio.settings import check_choice
+from kmeans_studio.settings.limits import check_choice
 
 
 def palette_format(path: str | PathLike[str], format: str | None = None) -> PaletteFormat:

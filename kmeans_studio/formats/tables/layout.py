@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low, mode
 
-from kmeans_studio import settings
 from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.tables.cells import NumberStyle, infer_styles, is_missing, is_text, readings
 from kmeans_studio.formats.tables.options import DoubtError, TableOptions
 from kmeans_studio.formats.tables.splitting import Rows, is_aligned
+from kmeans_studio.settings import limits
 
 HEAD_ROWS = 1000
 NO_NUMBERS = "it has no column of numbers"
@@ -28,8 +28,8 @@ class Layout:
 
 
 def check_width(width: int) -> None:
-    if width > settings.MAX_COLUMNS:
-        raise ContentError(f"it has {width:,} columns, and the limit is {settings.MAX_COLUMNS:,}")
+    if width > limits.MAX_COLUMNS:
+        raise ContentError(f"it has {width:,} columns, and the limit is {limits.MAX_COLUMNS:,}")
 
 
 def filled_width(cells: list[str]) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.file_kinds import reading
-from kmeans_studio.settings import check_choice, check_number
+from kmeans_studio.settings.limits import check_choice, check_number
 
 SPACES = " "  # any run of spaces and tabs
 WIDE_SPACES = "  "  # a tab or several spaces, so that a cell may hold single ones

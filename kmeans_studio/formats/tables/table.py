@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmeans_studio import settings
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.formats.file_kinds import ContentError
 from kmeans_studio.formats.tables.array_source import ArraySource
@@ -20,6 +19,7 @@ from kmeans_studio.formats.tables.export import check_labels, export_labelled
 from kmeans_studio.formats.tables.opening import open_source
 from kmeans_studio.formats.tables.options import AUTOMATIC, TableOptions, reading_table
 from kmeans_studio.formats.tables.source import Block, Opener, Source
+from kmeans_studio.settings import limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +68,8 @@ def read_table(
 def _read(opener: Opener, options: TableOptions, name: str, path: Path | None) -> Table:
     with reading_table(name):
         reader = open_source(opener, options)
-        if reader.is_longer_than(settings.MAX_ROWS):
-            raise ContentError(f"it has more than the {settings.MAX_ROWS:,} rows that can be held in memory")
+        if reader.is_longer_than(limits.MAX_ROWS):
+            raise ContentError(f"it has more than the {limits.MAX_ROWS:,} rows that can be held in memory")
         reader.hold_in_memory()
         return Table(name, path, *read_columns(reader.layout, reader.blocks()), reader, options)
 

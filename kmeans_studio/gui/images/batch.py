@@ -18,11 +18,12 @@ from kmeans_studio.gui.opener import Opener
 from kmeans_studio.gui.widgets import column, named, set_quietly
 from kmeans_studio.gui.workspace import when_compiled
 from kmeans_studio.jobs import Job, Progress
+from kmeans_studio.native import warmup
 from kmeans_studio.phrases import count_of, format_size
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline import edits, warmup
-from kmeans_studio.pipeline.outcomes import Outcome, summarise
-from kmeans_studio.pipeline.planning import Input, with_outputs
+from kmeans_studio.pipeline.batch.names import Input, with_outputs
+from kmeans_studio.pipeline.batch.outcomes import Outcome, summarise
+from kmeans_studio.pipeline.image import edits
 
 if TYPE_CHECKING:
     from kmeans_studio.gui.images.mode import ImageMode
@@ -43,7 +44,7 @@ def _thumbnails(paths: Sequence[Path]) -> Job[None]:
 def _export(
     inputs: Sequence[Input], folder: Path | None, state: ImageState, shared: Any, only: Any, **policy: bool
 ) -> Job[list[Outcome]]:
-    from kmeans_studio.pipeline.batch import Policy, run_batch
+    from kmeans_studio.pipeline.batch.running import Policy, run_batch
 
     settings = (yield from shared.apply(state.settings))[0] if shared else state.settings
     pairs = with_outputs(inputs, folder, settings.format, in_place=False)
@@ -92,7 +93,7 @@ class Batch(QObject):
 
     def shared_palette(self, state: ImageState) -> Any:
         if state.shared and self._shared is None:
-            from kmeans_studio.pipeline.shared import shared_by_files  # loaded with the picture
+            from kmeans_studio.pipeline.image.shared import shared_by_files  # loaded with the picture
 
             self._shared = shared_by_files(list(self._numbers))
         return self._shared if state.shared else None

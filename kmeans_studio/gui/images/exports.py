@@ -20,8 +20,8 @@ from kmeans_studio.gui.theme import icon
 from kmeans_studio.gui.widgets import as_image, named
 from kmeans_studio.gui.workspace import when_compiled
 from kmeans_studio.jobs import Job, Progress
-from kmeans_studio.pipeline import warmup
-from kmeans_studio.pipeline.planning import SUFFIX
+from kmeans_studio.native import warmup
+from kmeans_studio.pipeline.batch.names import SUFFIX
 
 if TYPE_CHECKING:
     from kmeans_studio.gui.images.mode import ImageMode

@@ -22,13 +22,15 @@ from kmeans_studio.gui.opener import Opener
 from kmeans_studio.gui.views.k_chart import KChart
 from kmeans_studio.gui.widgets import STRETCH, button, choice, column, row
 from kmeans_studio.gui.workspace import Workspace, when_compiled
+from kmeans_studio.native import warmup
 from kmeans_studio.native.threads import in_background
 from kmeans_studio.palette import Palette
 from kmeans_studio.phrases import count_of, describe_change
-from kmeans_studio.pipeline import edits, warmup
 from kmeans_studio.pipeline.commands import quantize_command
-from kmeans_studio.pipeline.scenes import COLOUR_PROJECTIONS, DIFFERENCE_RANGE, MODES, ImageScene, Look
-from kmeans_studio.settings import MAX_COLOURS, Settings
+from kmeans_studio.pipeline.image import edits
+from kmeans_studio.pipeline.preview.scenes import COLOUR_PROJECTIONS, DIFFERENCE_RANGE, MODES, ImageScene, Look
+from kmeans_studio.settings.image import Settings
+from kmeans_studio.settings.limits import MAX_COLOURS
 
 _FIRST_K = 32
 

@@ -6,7 +6,7 @@ from kmeans_studio.formats.images.writing import FORMATS
 from kmeans_studio.gui.images.state import ImageState
 from kmeans_studio.gui.views.settings_form import SettingsForm
 from kmeans_studio.gui.widgets import choice, named, number_box, row, set_quietly
-from kmeans_studio.settings import MAX_COLOURS
+from kmeans_studio.settings.limits import MAX_COLOURS
 
 _GOALS = {"": "Number of colours", "max_size": "File size", "quality": "Quality"}
 _DITHERS = {

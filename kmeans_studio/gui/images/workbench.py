@@ -14,8 +14,8 @@ from kmeans_studio.gui import dialogs
 from kmeans_studio.gui.lanes import Task
 from kmeans_studio.gui.widgets import STRETCH, button, menu_button, named, row
 from kmeans_studio.palette import CLEAR, Colour, Palette, parse_colour, to_hex
-from kmeans_studio.pipeline import edits
-from kmeans_studio.settings import ORDERS
+from kmeans_studio.pipeline.image import edits
+from kmeans_studio.settings.image import ORDERS
 
 if TYPE_CHECKING:
     from kmeans_studio.gui.images.mode import ImageMode

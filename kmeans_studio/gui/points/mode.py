@@ -23,11 +23,12 @@ from kmeans_studio.gui.views.k_chart import KChart
 from kmeans_studio.gui.widgets import STRETCH, Text, button, choice, column, menu_button, row, set_quietly
 from kmeans_studio.gui.workspace import Workspace, when_compiled
 from kmeans_studio.jobs import Job, Progress
+from kmeans_studio.native import warmup
 from kmeans_studio.phrases import count_of
-from kmeans_studio.pipeline import warmup
 from kmeans_studio.pipeline.commands import cluster_command
-from kmeans_studio.pipeline.scenes import PointLook, PointScene
-from kmeans_studio.settings import MAX_COLOURS, PointSettings
+from kmeans_studio.pipeline.preview.table.scenes import PointLook, PointScene
+from kmeans_studio.settings.limits import MAX_COLOURS
+from kmeans_studio.settings.table import PointSettings
 
 _PARTS = (*warmup.FOR_POINTS, *warmup.FOR_DRAWING)
 _STEP_MILLISECONDS = 700

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem
 
 from kmeans_studio.gui.views.settings_form import SettingsForm
 from kmeans_studio.gui.widgets import as_tip, choice, named, number_box, set_quietly
-from kmeans_studio.settings import PointSettings
+from kmeans_studio.settings.table import PointSettings
 
 _STARTS = {
     "k-means++": "k-means++",

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QVBoxLayout, QWidget
 
 from kmeans_studio.gui.widgets import GAP, as_tip, named
-from kmeans_studio.pipeline.scenes import PointScene
+from kmeans_studio.pipeline.preview.table.scenes import PointScene
 
 Roles = Qt.ItemDataRole
 _WIDEST = 150

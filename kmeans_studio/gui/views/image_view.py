@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QWidget
 
 from kmeans_studio.gui.theme import Role, checkerboard, mix
 from kmeans_studio.gui.widgets import as_image, named
-from kmeans_studio.pipeline.scenes import Layer, Viewport
+from kmeans_studio.pipeline.preview.scenes import Layer, Viewport
 
 _MOST_ZOOM = 64.0
 _GRIP = 9  # pixels either side of the split that drag it

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QMouseEvent, QPainter, QPaintEvent, QWheelEve
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSlider, QStyle, QStyleOptionSlider, QWidget
 
 from kmeans_studio.gui.widgets import GAP, button, named, number_box, set_quietly
-from kmeans_studio.settings import MAX_COLOURS
+from kmeans_studio.settings.limits import MAX_COLOURS
 
 _TRACK = 10_000
 _EASE = 3  # added before the logarithm, or K = 1 to 2 would take an eighth of the track

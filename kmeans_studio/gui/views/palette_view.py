@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView, QStyledItemD
 
 from kmeans_studio.gui.theme import Role, checkerboard, paint_icon, readable_on
 from kmeans_studio.gui.widgets import as_tip, named
-from kmeans_studio.pipeline.scenes import Swatch
+from kmeans_studio.pipeline.preview.scenes import Swatch
 
 _WIDEST = 190
 

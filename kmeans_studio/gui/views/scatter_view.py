@@ -12,14 +12,14 @@ from kmeans_studio.gui.lanes import Lane, Task
 from kmeans_studio.gui.theme import Role, packed, readable_on
 from kmeans_studio.gui.views.chart import Chart, Overlay, to_screen
 from kmeans_studio.gui.widgets import as_image
-from kmeans_studio.pipeline.scenes import Dots, Plot, Swatch
+from kmeans_studio.pipeline.preview.scenes import Dots, Plot, Swatch
 
 _MOST_NAMED = 20
 _FEW_POINTS = 100  # a solid centre could hide the whole of its cluster
 
 
 def _rasterise(dots: Dots, bounds: tuple[float, ...], *rest: Any) -> tuple[np.ndarray, tuple[float, ...]]:
-    from kmeans_studio.pipeline.plotting import rasterise  # loads the compiler, so never on the GUI thread
+    from kmeans_studio.pipeline.preview.plotting import rasterise  # loads the compiler, so never on the GUI thread
 
     return rasterise(dots, bounds, *rest), bounds
 

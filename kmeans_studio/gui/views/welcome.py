@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QPushButton, QToolButton, QVBoxLayout, QWi
 
 from kmeans_studio.gui.theme import RESOURCES, Role, icon, mix
 from kmeans_studio.gui.widgets import GAP, STRETCH, as_image, named, row
-from kmeans_studio.pipeline.point_samples import POINT_SAMPLES
+from kmeans_studio.pipeline.table.examples import POINT_SAMPLES
 
 PHOTOS = {
     "Coffee": (Path(str(RESOURCES / "samples" / "coffee.png")), "Photo by Rachel Michetti, CC0"),

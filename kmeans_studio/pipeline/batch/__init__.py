@@ -1,0 +1,1 @@
+"""Many files at once: inputs, output names, running and outcomes."""

@@ -1,0 +1,1 @@
+"""The stages for a picture: prepare, count, fit, render, arrange, goals and result, in that order."""

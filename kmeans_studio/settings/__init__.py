@@ -1,0 +1,1 @@
+"""Frozen settings, with each default and limit stated once."""
