@@ -22,12 +22,26 @@ EFFORT = {
 }
 
 
-def histogram_size(settings: Settings, pixels: int) -> tuple[int, int]:
-    """How many pixels to count, and the fewest bins to fill."""
-    effort = EFFORT[settings.effort]
+class Sampling(NamedTuple):
+    """How finely a histogram is taken."""
+
+    samples: int  # pixels to count
+    fewest_bins: int
+
+
+def sampling_for(effort: str, space: str, k: int | None, pixels: int) -> Sampling:
+    """The histogram that a fit of `k` colours needs. With None for `k`, one that serves any number."""
+    spending = EFFORT[effort]
     # A large photo hides small things from a fixed number of samples.
-    samples = max(effort.samples, min(4 * effort.samples, pixels // 32))
-    if settings.space == "srgb" and settings.effort != "best" and settings.k != "auto" and settings.k <= 96:
-        # Few centres are each the mean of many samples, and plain squared error has no accents to find.
-        return (samples // 3, effort.bins // 4) if settings.k <= 32 else (samples // 2, effort.bins * 3 // 4)
-    return samples, effort.bins
+    samples = max(spending.samples, min(4 * spending.samples, pixels // 32))
+    if space != "srgb" or effort == "best" or k is None or k > 96:
+        return Sampling(samples, spending.bins)
+    # Few centres are each the mean of many samples, and plain squared error has no accents to find.
+    if k <= 32:
+        return Sampling(samples // 3, spending.bins // 4)
+    return Sampling(samples // 2, spending.bins * 3 // 4)
+
+
+def histogram_size(settings: Settings, pixels: int) -> Sampling:
+    k = None if settings.k == "auto" or settings.exact_palette else settings.k
+    return sampling_for(settings.effort, settings.space, k, pixels)

@@ -50,7 +50,9 @@ class Histogram:
         return self.exact or len(self.flat) > 2
 
 
-def build_histogram(frames: np.ndarray, samples: int, fewest_bins: int) -> Histogram:
+def build_histogram(
+    frames: np.ndarray, samples: int, fewest_bins: int, protection: np.ndarray | None = None
+) -> Histogram:
     """Count about `samples` pixels, in the coarsest bins of which at least `fewest_bins` are filled."""
     pixels = pack(frames).reshape(-1)
     kinds = np.bitwise_or.reduce(spread(_alpha_kinds, [(pixels[a:b],) for a, b in chunks(len(pixels), 0.1)]))

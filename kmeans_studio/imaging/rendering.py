@@ -52,7 +52,13 @@ def canonical(colours: np.ndarray) -> np.ndarray:
     return colours[np.lexsort((coordinates(colours, SEEN)[0], ~colours >> 24))]
 
 
-def render(frames: np.ndarray, colours: np.ndarray, histogram: Histogram, settings: RenderSettings) -> Job[np.ndarray]:
+def render(
+    frames: np.ndarray,
+    colours: np.ndarray,
+    histogram: Histogram,
+    settings: RenderSettings,
+    protection: np.ndarray | None = None,
+) -> Job[np.ndarray]:
     """(frames, height, width) indices into `canonical` colours, for packed pixels."""
     lossless = histogram.exact and len(histogram.colours) <= len(colours) and np.isin(histogram.colours, colours).all()
     plain = lossless or len(colours) == 1 or settings.strength == 0 or settings.min_region > 1
