@@ -2,15 +2,29 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from kmeans_studio.errors import SettingsError
+from kmeans_studio.palette import Palette
+
+
+class Credits(NamedTuple):
+    """Who made a picture and who owns it. These go into the output, unlike all other metadata."""
+
+    author: str = ""
+    copyright: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.author or self.copyright)
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """Upright sRGB pixels with straight alpha. A still has one frame. Nothing writes to `frames`."""
+    """Upright sRGB pixels with straight alpha. A still has one frame. Nothing writes to the arrays.
+
+    A picture with other pixels is `replace(picture, frames=..., original=None, table=None, indices=None)`.
+    """
 
     frames: np.ndarray  # (frames, height, width, 4) uint8, C order
     name: str = "image"
@@ -20,20 +34,18 @@ class Picture:
     dpi: tuple[float, float] | None = None
     durations: tuple[float, ...] = ()  # milliseconds for each frame of an animation
     plays: int = 0  # how many times an animation runs; 0 is for ever
-    # The file without private metadata, when it shows these very pixels and could be kept as the output.
+    credits: Credits = Credits()
+    # The palette of an indexed source, in the file's order and with its unused entries. It holds every pixel's colour.
+    table: Palette | None = None
+    indices: np.ndarray | None = None  # (1, height, width) uint8 into `table`; only a still has them
+    # The file without its private metadata. A viewer shows it as this picture, so it can be kept as the output.
     original: bytes | None = None
+    # Whether `frames` holds the file's very samples: none was converted, turned or cut down from 16 bits.
+    as_stored: bool = True
     notices: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_seen", self._glance())
-
-    def _glance(self) -> bytes:
-        return self.frames.reshape(-1)[:: self.frames.size // 1024 | 1].tobytes()
-
     def check_unchanged(self) -> None:
-        """A caller's RGBA array is not copied, as that would take longer than quantizing it."""
-        if self._glance() != vars(self)["_seen"]:
-            raise SettingsError("The image's array has changed since it was quantized: measure first, or pass a copy.")
+        """Does nothing, as a picture owns its pixels."""
 
     @property
     def height(self) -> int:

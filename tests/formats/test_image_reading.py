@@ -407,7 +407,7 @@ def test_threads_share_a_profile_safely():
 
 def test_arrays_become_rgba():
     rgba = noise(5, 7, 4)
-    assert np.shares_memory(to_picture(rgba).frames, rgba)
+    assert not np.shares_memory(to_picture(rgba).frames, rgba)
     for array in (rgba[::-1], rgba[..., :3], rgba[..., :3].copy(), rgba[:1, :1, :3], rgba[..., 0].T):
         expected = Image.fromarray(np.ascontiguousarray(array)).convert("RGBA")
         frames = to_picture(array).frames

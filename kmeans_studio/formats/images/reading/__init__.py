@@ -21,6 +21,7 @@ from kmeans_studio.formats.images.reading.gif_reading import read_gif
 from kmeans_studio.formats.images.reading.pixels import OPAQUE, shared_image, upright, with_alpha, words
 from kmeans_studio.formats.images.reading.png_reading import read_png
 from kmeans_studio.formats.images.reading.raster import Raster, Request
+from kmeans_studio.palette import Palette
 from kmeans_studio.picture import Picture
 from kmeans_studio.settings.limits import MAX_COLOURS, MAX_PIXELS, check_number
 
@@ -80,7 +81,7 @@ def is_image(path: str | PathLike[str]) -> bool:
 
 
 def to_picture(image: Image.Image | np.ndarray) -> Picture:
-    """A Pillow image, or a uint8 array of grey, RGB or RGBA. A C-ordered RGBA array is not copied."""
+    """A Pillow image, or a uint8 array of grey, RGB or RGBA."""
     if isinstance(image, np.ndarray):
         return Picture(_array_pixels(image)[None])
     if not isinstance(image, Image.Image):
@@ -99,7 +100,7 @@ def _array_pixels(array: np.ndarray) -> np.ndarray:
         raise SettingsError(f"An image array must be H×W, H×W×3 or H×W×4 and not empty; this is {array.shape}.")
     if array.shape[0] * array.shape[1] > MAX_PIXELS:
         raise SettingsError(f"The image array is over the limit of {MAX_PIXELS // 10**6} megapixels.")
-    return np.ascontiguousarray(array) if array.shape[2:] == (4,) else with_alpha(np.asarray(array))
+    return np.array(array, order="C") if array.shape[2:] == (4,) else with_alpha(np.asarray(array))
 
 
 def _reread(image: Any, request: Request) -> Raster | None:
@@ -177,12 +178,17 @@ def _develop(raster: Raster, request: Request, file_size: int | None = None) -> 
     raster.stripped = None  # lets go of the file's bytes before the frames are turned
     dpi = _sound_dpi(raster.dpi)
     animated = len(raster.frames) > 1
+    table = indices = None
+    if raster.table is not None and not converted and raster.indices is not None and raster.orientation == 1:
+        table, indices = Palette(tuple(map(tuple, raster.table.tolist()))), raster.indices[None]
     return Picture(
         upright(raster.frames, raster.orientation),
         name=request.name,
         dpi=(dpi[1], dpi[0]) if dpi and raster.orientation > 4 else dpi,
         durations=raster.durations if animated else (),
         plays=raster.plays if animated else 0,
+        table=table,
+        indices=indices,
         original=original,
         notices=tuple(raster.notices),
     )

@@ -78,6 +78,9 @@ def read_png(file: BinaryIO, request: Request) -> Raster:
         request.choose(1)
         stream = [body for kind, body, _ in chunks if kind == b"IDAT"]
         raster = Raster(codec.pixels(stream, size)[None])
+        if palette is not None:
+            raster.indices = codec._unpack(stream, size, *_UNPACKERS[colour_type, depth])
+            raster.table = codec._table()[: max(len(palette) // 3, int(raster.indices.max()) + 1)]
         if depth == 16:
             raster.low_bytes = lambda: codec.low_bytes(stream, size)
     raster.grey = colour_type in (GREY, GREY_ALPHA)

@@ -16,6 +16,8 @@ class Raster:
 
     frames: np.ndarray  # (frames, height, width, 4) uint8; the high bytes of 16-bit samples
     low_bytes: Callable[[], np.ndarray] | None = None  # decodes the rest of a 16-bit still
+    table: np.ndarray | None = None
+    indices: np.ndarray | None = None
     grey: bool = False
     profile: bytes | None = None
     code_points: tuple[int, int] | None = None  # primaries and transfer curve, as ITU-T H.273 numbers them
