@@ -9,12 +9,14 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import TypeVar
 
 import numba
 import numpy as np
 
 from kmeans_studio.native.cache import COMPILING, cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., object])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _wrapping = threading.Lock()
@@ -25,17 +27,17 @@ def _say_compiling() -> None:
     logging.getLogger("kmeans_studio").warning("%s…", COMPILING)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep it on disk."""
     # The setting is read when the function is wrapped; other users of Numba get theirs back. A thread that saw it
     # emptied by another would keep its kernels in the working folder.
     with _wrapping:
-        theirs = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-        numba.config.CACHE_DIR = str(cache_folder())  # type: ignore[attr-defined]
+        theirs = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(cache_folder())
         try:
-            compiled = numba.jit(cache=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+            compiled = numba.jit(cache=True, **_OPTIONS)(function)
         finally:
-            numba.config.CACHE_DIR = theirs  # type: ignore[attr-defined]
+            numba.config.CACHE_DIR = theirs
     # Before it loads anything, Numba imports all that it could need to compile, which is a quarter of a short
     # run. Kernels that allocate nothing load without that.
     with suppress(AttributeError):
@@ -44,9 +46,9 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
-def inline(function: Callable[..., Any]) -> Any:
+def inline(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return numba.jit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+    return numba.jit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def frozen(array: np.ndarray) -> np.ndarray:

@@ -2,291 +2,171 @@
 
 The compiler will not vectorise a loop that tracks a minimum and its index, or that looks up a table. This
 exposes LLVM's portable vector type instead, which becomes AVX-512, AVX2 or NEON as the machine allows.
-Vectors take the usual operators, also with a scalar on either side; comparisons give masks. Positions
-in `load`, `store` and `gather` count elements from the start of a C-ordered array, and are not checked.
+
+Everything here works only inside a kernel. A count of `lanes` and the `size` of a scratch array must be constants.
+Positions count elements from the start of a C-ordered array, and are **not checked**: whoever calls a kernel checks
+the shapes first. This module says what each function means, and `lowering` how it is compiled.
 """
 
-import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+import numpy as np
+from numba.extending import intrinsic
 
-intrinsic: Any = extending.intrinsic  # callers leave out the typing context, which its annotation keeps
+from kmeans_studio.native import lowering
 
-_INDEX = ir.IntType(32)
+Declaration = TypeVar("Declaration", bound=Callable[..., object])
+DType = type[np.number]
+Scalar = float | np.number
+# One lane's value: an int or a float, as its vector's dtype decides, which only the compiler knows.
+Lane = Any
 
 
-class Vector(types.Type):
-    def __init__(self, dtype: Any, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
-        super().__init__(f"Vector({dtype}, {lanes})")
+class Vector(Protocol):
+    """Several numbers of one dtype, worked on together. The name is for annotations: nothing makes one in Python.
 
+    An operator takes two vectors of one dtype, or a vector and a scalar, which is converted to that dtype.
+    Comparisons give masks, which are vectors of booleans. `/` is for floats, and `>>` shifts in zeros.
+    """
 
-@register_model(Vector)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+    def __add__(self, other: "Operand") -> "Vector": ...
+    def __radd__(self, other: Scalar) -> "Vector": ...
+    def __sub__(self, other: "Operand") -> "Vector": ...
+    def __rsub__(self, other: Scalar) -> "Vector": ...
+    def __mul__(self, other: "Operand") -> "Vector": ...
+    def __rmul__(self, other: Scalar) -> "Vector": ...
+    def __truediv__(self, other: "Operand") -> "Vector": ...
+    def __rtruediv__(self, other: Scalar) -> "Vector": ...
+    def __and__(self, other: "Operand") -> "Vector": ...
+    def __or__(self, other: "Operand") -> "Vector": ...
+    def __xor__(self, other: "Operand") -> "Vector": ...
+    def __lshift__(self, other: "Operand") -> "Vector": ...
+    def __rshift__(self, other: "Operand") -> "Vector": ...
+    def __lt__(self, other: "Operand") -> "Vector": ...
+    def __le__(self, other: "Operand") -> "Vector": ...
+    def __gt__(self, other: "Operand") -> "Vector": ...
+    def __ge__(self, other: "Operand") -> "Vector": ...
+    def __eq__(self, other: "Operand") -> "Vector": ...  # type: ignore[override]
+    def __ne__(self, other: "Operand") -> "Vector": ...  # type: ignore[override]
 
 
-def _is_float(vector: Vector) -> bool:
-    return isinstance(vector.dtype, types.Float)
+Operand = Vector | Scalar
 
 
-def _first_vector(*kinds: Any) -> Any:
-    return next((kind for kind in kinds if isinstance(kind, Vector)), None)
+def _compiled_by(lower: Callable[..., object], has_constants: bool = False) -> Callable[[Declaration], Declaration]:
+    """Replace a declaration, which is there for readers and for mypy, with the intrinsic that does its work."""
+    return lambda declaration: intrinsic(prefer_literal=has_constants)(lower)
 
 
-def _broadcast(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
-    if isinstance(kind, Vector):
-        return value
-    empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
-    first = builder.insert_element(empty, context.cast(builder, value, kind, vector.dtype), _INDEX(0))
-    return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_INDEX, vector.lanes), None))
+# Memory
 
 
-def _call(builder: Any, name: str, returns: Any, *arguments: Any, flags: tuple[str, ...] = ()) -> Any:
-    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments, fastmath=flags)
+@_compiled_by(lowering.load, has_constants=True)
+def load(array: np.ndarray, position: int | np.integer, lanes: int) -> Vector:
+    """`array.flat[position : position + lanes]`."""
 
 
-def _suffix(vector: Vector) -> str:
-    return f"v{vector.lanes}{'f' if _is_float(vector) else 'i'}{vector.dtype.bitwidth}"
+@_compiled_by(lowering.store)
+def store(array: np.ndarray, position: int | np.integer, vector: Vector) -> None:
+    """The reverse of `load`. The array and the vector must have one dtype."""
 
 
-def _define(function: Any, emit: Callable[..., Any], gives_mask: bool = False) -> None:
-    """Teach Numba a function of two vectors of one type, or of a vector and a scalar."""
+@_compiled_by(lowering.gather)
+def gather(array: np.ndarray, positions: Vector) -> Vector:
+    """`array.flat[positions]`, none of which may be negative."""
 
-    @type_callable(function)
-    def result_type(context: Any) -> Any:
-        def typer(left: Any, right: Any) -> Any:
-            vector = _first_vector(left, right)
-            if vector is None or not all(x == vector or isinstance(x, types.Number) for x in (left, right)):
-                return None
-            return Vector(types.boolean, vector.lanes) if gives_mask else vector
 
-        return typer
+@_compiled_by(lowering.scratch, has_constants=True)
+def scratch(size: int, dtype: DType) -> np.ndarray:
+    """An uninitialised array on the stack. It must not leave the function that made it."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = _first_vector(*signature.args)
-        pair = [_broadcast(context, builder, *x, vector) for x in zip(values, signature.args, strict=True)]
-        return emit(builder, vector, *pair)
 
-    for operands in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
-        lower_builtin(function, *operands)(lower)
+# Lane by lane
 
 
-def _arithmetic(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
-        if _is_float(vector):
-            return getattr(builder, "f" + name)(left, right, flags=("contract",))
-        return getattr(builder, name)(left, right)
+@_compiled_by(lowering.full, has_constants=True)
+def full(lanes: int, value: Scalar, dtype: DType) -> Vector:
+    """One value in every lane."""
 
-    return emit
 
+@_compiled_by(lowering.lane_numbers, has_constants=True)
+def lane_numbers(lanes: int) -> Vector:
+    """0, 1, 2 and so on, as int32."""
 
-def _comparison(symbol: str) -> Callable[..., Any]:
-    def emit(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
-        if _is_float(vector):
-            return builder.fcmp_ordered(symbol, left, right)
-        return (builder.icmp_signed if vector.dtype.signed else builder.icmp_unsigned)(symbol, left, right)
 
-    return emit
+@_compiled_by(lowering.where)
+def where(mask: Vector, chosen: Operand, otherwise: Operand) -> Vector:
+    """As `np.where`. One of the two choices may be a scalar."""
 
 
-def _choice(symbol: str) -> Callable[..., Any]:
-    return lambda builder, vector, a, b: builder.select(_comparison(symbol)(builder, vector, a, b), a, b)
+@_compiled_by(lowering.convert)
+def convert(vector: Vector, dtype: DType) -> Vector:
+    """As `astype`. A float loses its fraction, and what is left must fit the new dtype."""
 
 
-def minimum(left: Any, right: Any) -> Any:
-    """The smaller value in each lane."""
+@_compiled_by(lowering.reinterpret)
+def reinterpret(vector: Vector, dtype: DType) -> Vector:
+    """The same bits as another dtype of the same size."""
 
 
-def maximum(left: Any, right: Any) -> Any:
-    """The larger value in each lane."""
+@_compiled_by(lowering.sqrt)
+def sqrt(vector: Vector) -> Vector:
+    """The square roots of floats."""
 
 
-_define(minimum, _choice("<"))
-_define(maximum, _choice(">"))
-for _operator, _name in {
-    "add": "add", "iadd": "add", "sub": "sub", "isub": "sub", "mul": "mul", "imul": "mul", "truediv": "div",
-    "and_": "and_", "or_": "or_", "xor": "xor", "lshift": "shl", "rshift": "lshr",
-}.items():  # fmt: skip
-    _define(getattr(operator, _operator), _arithmetic(_name))
-for _operator, _name in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
-    _define(getattr(operator, _operator), _comparison(_name), gives_mask=True)
+@_compiled_by(lowering.absolute)
+def absolute(vector: Vector) -> Vector:
+    """Floats without their signs."""
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, vector: Vector) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    position = context.cast(builder, values[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [position]), context.get_value_type(vector).as_pointer())
+def minimum(left: Operand, right: Operand) -> Vector:
+    """The smaller value in each lane; `right` where either is NaN."""
 
 
-@intrinsic(prefer_literal=True)
-def load(typing: Any, array: Any, position: Any, lanes: Any) -> Any:
-    vector = Vector(array.dtype, lanes.literal_value)
+def maximum(left: Operand, right: Operand) -> Vector:
+    """The larger value in each lane; `right` where either is NaN."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, vector), align=1)
 
-    return vector(array, types.intp, lanes), emit
+lowering.define_operators(minimum, maximum)
 
 
-@intrinsic
-def store(typing: Any, array: Any, position: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values, vector), align=1)
+# Across lanes. No lane may be NaN.
 
-    return (types.void(array, types.intp, vector), emit) if array.dtype == vector.dtype else None
 
+@_compiled_by(lowering.lowest)
+def lowest(vector: Vector) -> Lane:
+    """The smallest of the lanes."""
 
-@intrinsic
-def gather(typing: Any, array: Any, positions: Any) -> Any:
-    """`array[positions]`."""
-    vector = Vector(array.dtype, positions.lanes)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        result = ir.Constant(context.get_value_type(vector), ir.Undefined)
-        for lane in map(_INDEX, range(vector.lanes)):
-            position = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
-            result = builder.insert_element(result, builder.load(builder.gep(data, [position])), lane)
-        return result
+@_compiled_by(lowering.highest)
+def highest(vector: Vector) -> Lane:
+    """The largest of the lanes."""
 
-    return vector(array, positions), emit
 
+@_compiled_by(lowering.total)
+def total(vector: Vector) -> Lane:
+    """The sum of the lanes, in their own dtype. Floats are added in whichever order suits the processor."""
 
-@intrinsic(prefer_literal=True)
-def full(typing: Any, lanes: Any, value: Any, dtype: Any) -> Any:
-    vector = Vector(dtype.dtype, lanes.literal_value)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _broadcast(context, builder, values[1], value, vector)
+@_compiled_by(lowering.compress)
+def compress(mask: Vector, vector: Vector) -> Vector:
+    """The lanes that the mask picks, moved to the front. The lanes after those keep their values."""
 
-    return vector(lanes, value, dtype), emit
 
+# Masks as integers
 
-@intrinsic(prefer_literal=True)
-def lane_numbers(typing: Any, lanes: Any) -> Any:
-    vector = Vector(types.int32, lanes.literal_value)
-    return vector(lanes), lambda context, *_: context.get_value_type(vector)(list(range(vector.lanes)))
 
+@_compiled_by(lowering.bits)
+def bits(mask: Vector) -> int:
+    """A mask of up to 64 lanes as an integer, lane 0 lowest. Walk it with `first_bit(x)` and `x &= x - 1`."""
 
-@intrinsic
-def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
-    vector = _first_vector(chosen, otherwise)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pair = [_broadcast(context, builder, values[i], signature.args[i], vector) for i in (1, 2)]
-        return builder.select(values[0], *pair)
+@_compiled_by(lowering.first_bit)
+def first_bit(number: int | np.integer) -> int:
+    """The place of the lowest bit that is set. The number must not be zero."""
 
-    return vector(mask, chosen, otherwise), emit
 
-
-@intrinsic
-def convert(typing: Any, vector: Any, dtype: Any) -> Any:
-    """Each lane's value as another type. Whole numbers must not be negative when they widen."""
-    result = Vector(dtype.dtype, vector.lanes)
-    grows = result.dtype.bitwidth > vector.dtype.bitwidth
-    operation = {
-        (True, True): "fpext" if grows else "fptrunc",
-        (True, False): "fptosi",
-        (False, True): "sitofp" if getattr(vector.dtype, "signed", False) else "uitofp",
-        (False, False): "zext" if grows else "trunc",
-    }[_is_float(vector), _is_float(result)]
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return getattr(builder, operation)(values[0], context.get_value_type(result))
-
-    return result(vector, dtype), emit
-
-
-@intrinsic
-def reinterpret(typing: Any, vector: Any, dtype: Any) -> Any:
-    """The same bits as another type of the same size."""
-    result = Vector(dtype.dtype, vector.lanes)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.bitcast(values[0], context.get_value_type(result))
-
-    return result(vector, dtype), emit
-
-
-@intrinsic
-def sqrt(typing: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, f"llvm.sqrt.{_suffix(vector)}", values[0].type, values[0])
-
-    return vector(vector), emit
-
-
-def _reduction(for_floats: str, for_integers: str) -> Any:
-    def reduce(typing: Any, vector: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            element = values[0].type.element
-            name = f"llvm.vector.reduce.{for_floats if _is_float(vector) else for_integers}.{_suffix(vector)}"
-            start = [element(0.0)] if "fadd" in name else []
-            flags = ("nnan", "nsz", "reassoc") if _is_float(vector) else ()
-            return _call(builder, name, element, *start, values[0], flags=flags)
-
-        return vector.dtype(vector), emit
-
-    return intrinsic(reduce)
-
-
-lowest = _reduction("fmin", "smin")
-highest = _reduction("fmax", "smax")
-total = _reduction("fadd", "add")
-
-
-@intrinsic
-def bits(typing: Any, mask: Any) -> Any:
-    """A mask as an integer, lane 0 lowest. Walk it with `first_bit(x)` and `x &= x - 1`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.lanes)), ir.IntType(64))
-
-    return types.int64(mask), emit
-
-
-@intrinsic
-def first_bit(typing: Any, number: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, x: builder.cttz(x[0], cgutils.true_bit)
-
-
-@intrinsic
-def count_bits(typing: Any, number: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, x: builder.ctpop(x[0])
-
-
-@intrinsic
-def compress(typing: Any, mask: Any, vector: Any) -> Any:
-    """The lanes that the mask picks, moved to the front; the rest keep their values."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        name = f"llvm.experimental.vector.compress.{_suffix(vector)}"
-        return _call(builder, name, values[1].type, values[1], values[0], values[1])
-
-    return vector(mask, vector), emit
-
-
-@intrinsic(prefer_literal=True)
-def scratch(typing: Any, size: Any, dtype: Any) -> Any:
-    """An uninitialised array of constant size on the stack. It must not leave the function that made it."""
-    array = types.Array(dtype.dtype, 1, "C")
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        element = context.get_data_type(array.dtype)
-        data = cgutils.alloca_once(builder, element, size=size.literal_value)
-        data.align = 64
-        count, step = (context.get_constant(types.intp, x) for x in (size.literal_value, array.dtype.bitwidth // 8))
-        result = context.make_array(array)(context, builder)
-        context.populate_array(result, data=data, shape=[count], strides=[step], itemsize=step, meminfo=None)
-        return result._getvalue()
-
-    return array(size, dtype), emit
+@_compiled_by(lowering.count_bits)
+def count_bits(number: int | np.integer) -> int:
+    """How many bits are set."""

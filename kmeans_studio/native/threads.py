@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from kmeans_studio.jobs import Job, Progress
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 THREADS_VARIABLE = "KMEANS_STUDIO_THREADS"
 _CHUNK_COST = 150_000  # nanoseconds; waking a thread for less gains nothing
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
@@ -37,7 +38,7 @@ def chunks(count: int, item_cost: float, most: int = 32) -> list[tuple[int, int]
     return [(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]
 
 
-def spread(work: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
+def spread(work: Callable[[*Arguments], T], tasks: Sequence[tuple[*Arguments]]) -> list[T]:
     """Call `work(*task)` for each task, on all cores, and return the results in order."""
     abandoned = _abandoned.get()
     if len(tasks) == 1 and not (abandoned and abandoned.is_set()):
@@ -64,7 +65,7 @@ def spread(work: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> list[T]:
     return results
 
 
-def spread_job(stage: str, work: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> Job[list[T]]:
+def spread_job(stage: str, work: Callable[[*Arguments], T], tasks: Sequence[tuple[*Arguments]]) -> Job[list[T]]:
     """`spread` in rounds, with progress and a chance to cancel between them."""
     results: list[T] = []
     step = 4 * thread_count()
