@@ -1,7 +1,7 @@
 """Choosing K: inertia against K, its elbow, and the silhouette."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,11 +20,16 @@ _GENTLE = 1.4
 _STRONG_SILHOUETTE = 0.7  # a single long cloud, cut in two, stays under this
 
 
-class Sweep(NamedTuple):
+@dataclass(frozen=True)
+class Sweep:
     ks: tuple[int, ...]
     inertias: tuple[float, ...]
     silhouettes: tuple[float, ...]  # empty if not asked for; NaN at K = 1
     elbow: int
+    stands_out: bool = True  # if not, the points show no clusters, and `elbow` is only a handy number of parts
+
+    def __iter__(self) -> Iterator[object]:
+        return iter((self.ks, self.inertias, self.silhouettes, self.elbow))
 
 
 def sweep(samples: Samples, settings: FitSettings, most: int | None = None, silhouette: bool = False) -> Job[Sweep]:
@@ -60,8 +65,9 @@ def _summary(inertias: list[float], silhouettes: list[float]) -> Sweep:
     values = np.array(inertias)
     # With no bend, take the point farthest below the straight line between the curve's ends.
     sag = np.linspace(values[0], values[-1], len(values)) - values
-    elbow = _sharp_elbow(values) or _gentle_elbow(values) or _best_apart(silhouettes) or int(sag.argmax()) + 1
-    return Sweep(tuple(range(1, len(values) + 1)), tuple(inertias), tuple(silhouettes), elbow)
+    bend = _sharp_elbow(values) or _gentle_elbow(values) or _best_apart(silhouettes)
+    elbow = bend or int(sag.argmax()) + 1
+    return Sweep(tuple(range(1, len(values) + 1)), tuple(inertias), tuple(silhouettes), elbow, bool(bend))
 
 
 def _slopes(inertias: np.ndarray) -> np.ndarray:

@@ -96,6 +96,12 @@ class Samples:
         return Samples(self.points[chosen], self.weights[chosen])
 
 
+def steady_order(points: np.ndarray) -> np.ndarray:
+    """The rows sorted along one slanting line: an order that shuffling cannot change, and rounding hardly can."""
+    direction = np.random.default_rng(0).normal(size=points.shape[1])
+    return np.argsort(points @ direction)
+
+
 def aligned_empty(shape: tuple[int, ...]) -> np.ndarray:
     """float32 on a cache line, so that no vector load straddles two."""
     size = int(np.prod(shape))

@@ -1,14 +1,49 @@
 """The settings of the k-means engine."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.settings.limits import check_choice, check_number
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, DTypeLike
+
 METHODS = ("auto", "lloyd", "minibatch")
 STARTS = ("k-means++", "random", "positions", "split")
 ALGORITHMS = ("auto", "lloyd", "elkan")
+
+
+@dataclass(frozen=True, repr=False)
+class GivenCenters:
+    """Starting centres as a value. Unlike an array, it compares, hashes and cannot be changed.
+
+    `np.array(given)` gives the rows back. NumPy is imported late, since every command loads the settings.
+    """
+
+    count: int
+    coordinates: bytes  # float64, row by row
+
+    @classmethod
+    def of(cls, rows: "ArrayLike") -> "GivenCenters":
+        import numpy as np
+
+        try:
+            table = np.asarray(rows, np.float64)
+        except (TypeError, ValueError):
+            table = np.empty(0)
+        if table.ndim != 2 or not table.size:
+            raise SettingsError("The starting centres must be rows of numbers, all of one length.")
+        return cls(len(table), table.tobytes())
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __array__(self, dtype: "DTypeLike | None" = None, copy: bool | None = None) -> "np.ndarray":
+        import numpy as np
+
+        return np.array(np.frombuffer(self.coordinates).reshape(self.count, -1), dtype)
 
 
 @dataclass(frozen=True)
@@ -16,7 +51,7 @@ class FitSettings:
     """Everything that decides a k-means fit, besides its samples."""
 
     k: int = 8
-    init: Any = "k-means++"  # one of STARTS, or the centres as rows
+    init: Any = "k-means++"  # one of STARTS, or rows of any kind, which are kept as `GivenCenters`
     n_init: int = 1
     method: str = "auto"
     algorithm: str = "auto"
@@ -34,6 +69,8 @@ class FitSettings:
 
     def __post_init__(self) -> None:
         check_number("The number of clusters", self.k, 1)
+        if not isinstance(self.init, str | GivenCenters):
+            object.__setattr__(self, "init", GivenCenters.of(self.init))
         if isinstance(self.init, str):
             check_choice("init", self.init, STARTS)
         elif len(self.init) != self.k:
