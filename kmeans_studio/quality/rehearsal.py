@@ -1,0 +1,10 @@
+"""A run of this package's kernels on a tiny input, which the warm-up uses to compile them."""
+
+import numpy as np
+
+from kmeans_studio.quality.ssimulacra import FULL_SIDE, score
+
+
+def scoring() -> None:
+    pixels = np.zeros((FULL_SIDE, FULL_SIDE, 4), np.uint8)
+    score(pixels, pixels)
