@@ -1,1 +1,11 @@
-"""What the hot loops stand on: compiling, SIMD vectors and the thread pool."""
+"""What the hot loops stand on.
+
+| Module | Job |
+|---|---|
+| `compiling` | The `kernel` and `inline` decorators |
+| `simd`, `lowering`, `scalars` | Short vectors and typed scalars, for use inside kernels |
+| `threads` | The thread pool |
+| `fingerprint` | All that one kernel's machine code depends on |
+| `cache`, `folders` | Checked files of machine code, and the folders that hold them |
+| `warmup` | Compiling ahead, in child processes |
+"""

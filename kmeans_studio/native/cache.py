@@ -1,42 +1,54 @@
-"""Where compiled kernels are kept. Importing this does not import Numba."""
+"""Checked files in the kernel cache.
+
+An entry is stored under a name, with a key that stands for all that it was made from. It is read back only under
+the same key and with every byte intact, because damaged machine code crashes the process that loads it. An entry
+that is stale or damaged is simply absent, and the next write replaces it. Nothing here raises OSError.
+"""
 
 import os
-import tempfile
 import zlib
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
+from kmeans_studio.native.folders import ENTRY_SUFFIX, cache_folder
 
-CACHE_VARIABLE = "KMEANS_STUDIO_CACHE"
-COMPILING = "Compiling for this computer (first use only)"
+# Where entries go when the cache's own folder will not take them. The warm-up sets this, so that child processes
+# can hand over their work even then.
+spare_folder: Path | None = None
 
-
-def _fingerprint() -> str:
-    # Numba notices an edit to a kernel's own file but not to a file that it calls into.
-    package = Path(__file__).parents[1]
-    checksum = 0
-    for path in sorted(package.rglob("*.py")):
-        source = path.read_bytes()
-        if b"@kernel" in source or b"@inline" in source or b"@intrinsic" in source:
-            checksum = zlib.crc32(source, checksum)
-    return f"{zlib.crc32(os.fsencode(package), checksum):08x}"
+# The key of each entry that this process has read or written, by name.
+used: dict[str, str] = {}
 
 
-@cache
-def _temporary_root() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="kmeans-studio-", ignore_cleanup_errors=True)
+def read(name: str, key: str) -> bytes | None:
+    for folder in _folders():
+        with suppress(OSError):
+            header, _, content = (folder / (name + ENTRY_SUFFIX)).read_bytes().partition(b"\n")
+            if header == _header(key, content):
+                used[name] = key
+                return content
+    return None
 
 
-@cache
-def cache_folder() -> Path:
-    """A writable folder for this version's kernels; one that lasts only for this run if need be."""
-    root = os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("kmeans-studio", appauthor=False)
-    folder = Path(root, _fingerprint())
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        folder = Path(_temporary_root().name, folder.name)
-        folder.mkdir(exist_ok=True)
-    return folder
+def write(name: str, key: str, content: bytes) -> None:
+    for folder in _folders():
+        # Under another name first, so that no other process sees half of it. A power cut needs no care beyond that:
+        # the checksum finds what it spoils.
+        partial = folder / f"{os.urandom(8).hex()}{ENTRY_SUFFIX}"
+        try:
+            partial.write_bytes(_header(key, content) + b"\n" + content)
+            partial.replace(folder / (name + ENTRY_SUFFIX))
+        except OSError:
+            with suppress(OSError):
+                partial.unlink()
+        else:
+            used[name] = key
+            return
+
+
+def _header(key: str, content: bytes) -> bytes:
+    return f"{key} {len(content)} {zlib.crc32(content):08x}".encode()
+
+
+def _folders() -> list[Path]:
+    return [cache_folder(), spare_folder] if spare_folder else [cache_folder()]

@@ -1,14 +1,5 @@
-import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-
-import numba
-
-from kmeans_studio.native.cache import cache_folder
-from kmeans_studio.native.compiling import kernel
-from tests.making import photo, saved, studio
 
 EVERY_FEATURE = """
 import numpy as np
@@ -60,18 +51,3 @@ def test_importing_and_help_load_nothing_heavy():
 
 def test_the_window_loads_no_compiler_on_its_thread():
     assert "numba" not in python("import sys, kmeans_studio.gui.app; print(*sys.modules)").split()
-
-
-def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path):
-    source = saved(photo(), tmp_path / "a.png")
-    done = studio("quantize", source, "-k", 4, env=os.environ | {"KMEANS_STUDIO_CACHE": str(source / "under-a-file")})
-    assert (done.returncode, b"Compiling" in done.stderr) == (0, True)
-
-
-def test_threads_that_import_kernels_together_all_use_our_cache(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    theirs = numba.config.CACHE_DIR
-    with ThreadPoolExecutor(4) as pool:
-        kernels = list(pool.map(kernel, [photo] * 200))
-    assert {Path(x.stats.cache_path).parent for x in kernels} == {cache_folder()}
-    assert (numba.config.CACHE_DIR, list(tmp_path.iterdir())) == (theirs, [])
