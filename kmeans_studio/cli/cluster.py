@@ -19,7 +19,8 @@ from kmeans_studio.settings.table import PointSettings
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = {field.name: getattr(arguments, field.name) for field in fields(PointSettings) + fields(TableOptions)}
+    options = {field.name: getattr(arguments, field.name, None) for field in fields(PointSettings) + fields(TableOptions)}
+    options["standardize"] = arguments.standardize or None
     if arguments.columns is not None:
         options["columns"] = next(csv.reader([arguments.columns], skipinitialspace=True))
     if arguments.init not in (None, *STARTS):

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QColorDialog, QComboB
 from kmeans_studio.gui.actions import ROWS
 from kmeans_studio.jobs import finish
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.table.fit import PointSet
+from kmeans_studio.pipeline.table.result import cluster
 from tests.making import animation, blobs, photo, saved, sprite
 
 STEPS = int(os.environ.get("KMEANS_STUDIO_MONKEY", "700"))
@@ -124,7 +124,7 @@ def check_nothing_is_stale(user):
         assert [swatch.colour for swatch in user.desk.swatches.swatches] == [entry.colour for entry in fresh.entries]
         assert scene.result.picture is window.mode.preview.picture
     elif scene.step is None:
-        assert (scene.centers == finish(PointSet(window.mode.preview.table, state).cluster(state)).centers).all()
+        assert (scene.centers == finish(cluster(window.mode.preview.table, state)).centers).all()
 
 
 class HeapFigures(ctypes.Structure):

@@ -23,7 +23,6 @@ def test_standardized_centres_are_in_the_tables_units():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"id": range(200), "wide": rng.normal(0, 1000, 200), "narrow": np.arange(200) % 2 * 0.5})
     data = frame.to_csv(index=False).encode()
-    assert "consider standardizing" in ks.cluster_table(data, 2).notices[-1]
     result = ks.cluster_table(data, 2, standardize=True)
     assert result.columns == ("wide", "narrow")
     assert sorted(result.centers[:, 1]) == pytest.approx([0, 0.5])
@@ -42,7 +41,7 @@ def test_streaming_a_file_that_is_sorted_by_cluster(tmp_path):
 def test_auto_finds_two_long_groups(tmp_path, stream):
     rng = np.random.default_rng(0)
     np.save(tmp_path / "a.npy", np.vstack([rng.normal((x, 0), (1, 0.05), (200, 2)) for x in (0, 4.5)]))
-    assert ks.cluster_table(tmp_path / "a.npy", stream=stream).k == 2
+    assert ks.cluster_table(tmp_path / "a.npy", stream=stream, standardize=False).k == 2
 
 
 @pytest.mark.parametrize("stream", [False, True])

@@ -158,8 +158,8 @@ class PointMode(Mode):
             super().show_iteration(iteration, playing)
 
     def chart_work(self, chart: KChart) -> tuple[Any, Work, Any]:
-        points, seed = self.final.points, self.state.seed
-        return (points, seed), partial(points.sweep, seed), chart.show_sweep
+        points = self.final.points
+        return points, partial(self.preview.sweep, points), chart.show_sweep
 
     def show_state(self) -> None:
         state, desk = self.state, self.desk
@@ -201,11 +201,9 @@ class PointMode(Mode):
             if step.converged:
                 self._stop_run()
         if fresh:
-            points, standardize = self.final.points, self.form.controls["standardize"]
+            points = self.final.points
             notices = self.final.clustering.notices if self.final.clustering else points.notices
-            self.desk.notices.say(
-                " ".join(notices), choices=[("Standardize", standardize.click)] * len(points.scale_notices)
-            )
+            self.desk.notices.say(" ".join(notices))
         if self.actions["compare"].isChecked():
             self._compare()
 

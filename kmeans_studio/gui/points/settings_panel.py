@@ -1,6 +1,7 @@
 """The settings of a table: its columns, and how it is clustered."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -78,7 +79,8 @@ class SettingsPanel(SettingsForm):
         if given:
             set_quietly(self.controls["init"], "given")
         self.show_values(
-            settings, {"algorithm" if settings.method == "minibatch" else "batch_size", *["n_init"] * given}
+            replace(settings, standardize=bool(settings.standardize)),
+            {"algorithm" if settings.method == "minibatch" else "batch_size", *["n_init"] * given},
         )
 
     def _items(self) -> list[QListWidgetItem]:

@@ -10,7 +10,8 @@ from kmeans_studio.formats.tables import TableOptions, check_export_path, open_s
 from kmeans_studio.jobs import Job, finish
 from kmeans_studio.native.threads import in_background
 from kmeans_studio.pipeline.guarding import guard_source
-from kmeans_studio.pipeline.table.fit import Clustering, PointSet
+from kmeans_studio.pipeline.table.model import read_model
+from kmeans_studio.pipeline.table.result import Clustering, cluster, from_model, prepare_for
 from kmeans_studio.pipeline.table.stream import StreamedClustering, cluster_stream
 from kmeans_studio.settings.table import PointSettings
 
@@ -35,16 +36,18 @@ def cluster_file(
     reading = TableOptions(**{x.name: given.pop(x.name) for x in fields(TableOptions) if x.name in given})
     if unknown := given.keys() - {field.name for field in fields(PointSettings)}:
         raise SettingsError(f"There is no option called {min(unknown)!r}.")
-    if "columns" in given:
-        given["columns"] = (given["columns"],) if isinstance(given["columns"], str) else tuple(given["columns"])
     settings, path = PointSettings(**given), None if isinstance(table, bytes) else Path(table)
     if output is not None:
         check_export_path(output)
         guard_source(path, output, overwrite)
     if path and (stream or (stream is None and path.is_file() and path.stat().st_size > STREAM_BYTES)):
         return (yield from cluster_stream(open_stream(path, reading), settings, output))
-    points = PointSet((yield from in_background("Reading", lambda: read_table(table, reading))), settings)
-    result = yield from points.cluster(settings)
+    read = yield from in_background("Reading", lambda: read_table(table, reading))
+    if settings.model:
+        model = read_model(settings.model)
+        result = from_model(prepare_for(read, model, settings), model, settings.naming)
+    else:
+        result = yield from cluster(read, settings)
     if output is not None:
         result.save(output, overwrite=overwrite)
     return result

@@ -10,23 +10,17 @@ from os import PathLike
 
 import numpy as np
 
-from kmeans_studio.clustering.fitting import Fit, fit
+from kmeans_studio.clustering.fitting import Fit
 from kmeans_studio.clustering.minibatch import MiniBatch
 from kmeans_studio.clustering.nearest import nearest, tally
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.errors import FileError
-from kmeans_studio.formats.tables import TableStream, write_centres
+from kmeans_studio.formats.tables import TableStream, table_from_array, write_centres
 from kmeans_studio.jobs import Job, Progress
 from kmeans_studio.pipeline.guarding import guard_source
-from kmeans_studio.pipeline.table.fit import (
-    in_reading_order,
-    make_scaling,
-    pick_columns,
-    scale_notices,
-    scaled_fit_settings,
-    skipped_notices,
-    sweep_points,
-)
+from kmeans_studio.pipeline.table.fit import engine_settings
+from kmeans_studio.pipeline.table.prepare import choose_columns, describe_choices, skipped_notices
+from kmeans_studio.pipeline.table.result import cluster
 from kmeans_studio.settings.table import PointSettings
 
 _SAMPLE_VALUES = 2_000_000
@@ -85,7 +79,7 @@ def cluster_stream(
     stream: TableStream, settings: PointSettings, output: str | PathLike[str] | None = None
 ) -> Job[StreamedClustering]:
     """Cluster the file, writing its labelled rows to `output` if that is given."""
-    names, k = pick_columns(stream, settings), settings.stated_k
+    (names, left_out), k = choose_columns(stream, settings.preparing), settings.stated_k
     size = max(min(_SAMPLE_ROWS, _SAMPLE_VALUES // len(names)), 0 if k == "auto" else 4 * k)
     survey = _Survey(len(names), size, settings.seed)
 
@@ -102,13 +96,10 @@ def cluster_stream(
         yield Progress("Sampling", fraction)
     if not survey.rows:
         raise FileError(f"Cannot cluster {stream.name}: no row has a number in every chosen column.")
-    spreads = np.sqrt(survey.squares / survey.rows)
-    scaling = make_scaling(survey.means, spreads, settings.standardize)
-    samples = Samples(scaling.apply(survey.sample()))
-    if k == "auto":
-        k = (yield from sweep_points(samples, settings.seed)).elbow
-    engine = scaled_fit_settings(settings, k, scaling, samples.count)
-    found = in_reading_order((yield from fit(samples, engine)), settings)
+    drawn = yield from cluster(table_from_array(survey.sample(), names, stream.name), replace(settings, columns=names))
+    scaling, samples, found = drawn.points.preparation, drawn.points.samples, drawn.fit
+    assert found is not None
+    engine = engine_settings(drawn.points, settings.fitting._replace(k=drawn.k, init="random"))
 
     # A cluster that is absent from one stretch of the file is not starved, so nothing is reassigned.
     state = MiniBatch(found.centers, replace(engine, reassignment_ratio=0))
@@ -135,8 +126,9 @@ def cluster_stream(
     else:
         for fraction in stream.write_labelled(names, label, output):
             yield Progress("Labelling", fraction)
-    notices = stream.notices + skipped_notices(survey.skipped) + scale_notices(names, spreads, settings.standardize)
+    decisions = describe_choices(scaling, left_out, settings.preparing)
+    notices = stream.notices + skipped_notices(survey.skipped) + ((decisions,) if decisions else ())
     centers, inertia = scaling.undo(state.centers), float(errors.sum())
     return StreamedClustering(
-        stream, names, centers, sizes.astype(int), inertia, survey.skipped, notices + found.notices, found
+        stream, names, centers, sizes.astype(int), inertia, survey.skipped, notices + drawn.remarks, found
     )

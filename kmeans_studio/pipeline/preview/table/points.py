@@ -20,7 +20,9 @@ from kmeans_studio.palette import parse_colour
 from kmeans_studio.pipeline.preview.plotting import bounds_of, faded, principal_axes, rasterise, trails_of
 from kmeans_studio.pipeline.preview.scenes import Dots, Plot, Swatch
 from kmeans_studio.pipeline.preview.table.scenes import PointLook, PointScene
-from kmeans_studio.pipeline.table.fit import Clustering, PointSet, in_reading_order, scaled_fit_settings
+from kmeans_studio.pipeline.table.fit import engine_settings, in_reading_order, sweep_points
+from kmeans_studio.pipeline.table.prepare import PointSet, prepare
+from kmeans_studio.pipeline.table.result import Clustering, cluster, from_fit
 from kmeans_studio.settings.table import PointSettings
 
 _FIRST_COLOURS = "#2f7fc1 #f08a24 #35a05a #dc4650 #8f62c4 #12a8b0 #dd6fb5 #b5a513 #94603c #5a68e0"
@@ -47,7 +49,7 @@ class Projection:
     def __init__(self, points: PointSet, axes: tuple[str, str] | None) -> None:
         self.points, self.asked, names = points, axes, points.columns
         axes = axes if axes and set(axes) <= set(names) else None
-        unit, shift = points.scaling.unit, points.scaling.shift
+        unit, shift = points.preparation.unit, points.preparation.shift
         self.columns = [names.index(x) for x in axes] if axes else [0, len(names) - 1] if len(names) <= 2 else None
         if self.columns:
             self._matrix, self._offset = np.diag(unit)[:, self.columns], shift[self.columns]
@@ -83,13 +85,17 @@ class Projection:
         assert self.columns is not None
         grid = np.empty((len(ys), len(xs), 2))
         grid[..., self.columns[0]], grid[..., self.columns[1]] = xs, ys[:, None]
-        return colours[nearest(self.points.scaling.apply(grid.reshape(-1, 2)), centers)].reshape(grid.shape[:2])
+        return colours[nearest(self.points.preparation.apply(grid.reshape(-1, 2)), centers)].reshape(grid.shape[:2])
 
 
 class Restart(NamedTuple):
     centers: tuple[tuple[float, ...], ...]  # in the table's units
     inertia: float
     pixels: np.ndarray
+
+
+def _choose_k(points: PointSet, settings: PointSettings) -> Job[int]:
+    return (yield from sweep_points(points)).elbow if settings.stated_k == "auto" else settings.stated_k
 
 
 class PointPreview:
@@ -102,8 +108,8 @@ class PointPreview:
 
     def points(self, settings: PointSettings) -> PointSet:
         points = self._points
-        if points is None or not points.matches(settings):
-            points = self._points = PointSet(self.table, settings)
+        if points is None or points.settings != settings.preparing:
+            points = self._points = prepare(self.table, settings.preparing)
         return points
 
     def projection(self, points: PointSet, look: PointLook) -> Projection:
@@ -111,6 +117,9 @@ class PointPreview:
         if found is None or found.points is not points or found.asked != look.axes:
             found = self._projection = Projection(points, look.axes)
         return found
+
+    def sweep(self, points: PointSet) -> Job:
+        return sweep_points(points)
 
     def final(self, settings: PointSettings, look: PointLook) -> Job[PointScene]:
         """On a large table, a draft comes first, as the detail of a `Progress`."""
@@ -120,25 +129,25 @@ class PointPreview:
                 yield Progress(
                     "Plotting", None, self._scene(points, look, np.empty((0, len(points.columns))), None, ())
                 )
-            resolved = replace(settings, k=(yield from points.choose_k(settings)))
+            resolved = replace(settings, k=(yield from _choose_k(points, settings)))
             if points.samples.points.size > 8 * _DRAFT_VALUES:
                 yield Progress("Drafting", None, (yield from self.draft(resolved, look)))
-            self._final = settings, (yield from points.cluster(resolved))
+            self._final = settings, (yield from cluster(self.table, resolved))
         found = self._final[1]
         scene = self._scene(found.points, look, found.fit.centers, found.fit.labels, found.fit.history)
         return replace(scene, clustering=found)
 
     def result_apart(self, settings: PointSettings) -> Job[Clustering]:
         """The final result, made without the caches, so that another thread may do it."""
-        return PointSet(self.table, settings).cluster(settings)
+        return cluster(self.table, settings)
 
     def draft(self, settings: PointSettings, look: PointLook) -> Job[PointScene]:
         points, k = self.points(settings), int(settings.k)
         size = max(_DRAFT_VALUES // (2 + points.samples.dimensions), 4 * k)
         subset = points.samples.subset(size, np.random.default_rng(0))
-        engine = scaled_fit_settings(settings, k, points.scaling, subset.count)
+        engine = engine_settings(points, settings.fitting._replace(k=k))
         quick = replace(engine, n_init=1, max_swaps=4, min_gain=0.01 / k, method="lloyd")
-        found = in_reading_order((yield from quietly("Drafting", fit(subset, quick))), settings)
+        found = in_reading_order((yield from quietly("Drafting", fit(subset, quick))))
         scale = points.samples.count / subset.count
         history = tuple(step._replace(inertia=step.inertia * scale) for step in found.history)
         return self._sampled_scene(points, look, found.centers, history)
@@ -151,8 +160,8 @@ class PointPreview:
         """After `depth` steps, which assign and update in turn; or fewer, if k-means converges first."""
         points = self.points(settings)
         if self._steps is None or self._steps[0] != settings:
-            k = yield from points.choose_k(settings)
-            engine = scaled_fit_settings(settings, k, points.scaling, points.samples.count)
+            k = yield from _choose_k(points, settings)
+            engine = engine_settings(points, settings.fitting._replace(k=k))
             start = yield from starting_centers(points.samples, engine, np.random.default_rng(settings.seed))
             self._steps = settings, [Step(start)]
         steps = self._steps[1]
@@ -168,7 +177,7 @@ class PointPreview:
             so_far = Fit(
                 step.centers, step.labels, scene.sizes, step.inertias[-1], len(step.trail), "", history, settings.seed
             )
-            found = Clustering(points, settings, so_far)
+            found = from_fit(points, so_far, settings.naming)
         return replace(scene, history=history, clustering=found, step=step, distances=gaps)
 
     def restarts(
@@ -177,8 +186,8 @@ class PointPreview:
         """Where plain Lloyd ends from several starts."""
         points, found = self.points(settings), list[Restart]()
         plain = replace(settings, swaps=False, n_init=max(settings.n_init, _COMPARED_STARTS))
-        k = yield from points.choose_k(settings)
-        engine = scaled_fit_settings(plain, k, points.scaling, points.samples.count)
+        k = yield from _choose_k(points, settings)
+        engine = engine_settings(points, plain.fitting._replace(k=k))
         for end in (yield from quietly("Comparing starts", fit(points.samples, engine))).restarts:
             centers = end.centers[np.lexsort(end.centers.T[::-1])]
             dots = self._sampled_scene(points, look._replace(selected=()), centers, ()).plot.dots
@@ -186,7 +195,7 @@ class PointPreview:
             across, up = 0.08 * (right - left) or 1, 0.08 * (top - bottom) or 1
             pixels = rasterise(dots, (left - across, right + across, bottom - up, top + up), size, ground, 1.0)
             found.append(
-                Restart(tuple(map(tuple, points.scaling.undo(centers).tolist())), end.inertia, pixels[::-1].copy())
+                Restart(tuple(map(tuple, points.preparation.undo(centers).tolist())), end.inertia, pixels[::-1].copy())
             )
             yield Progress("Comparing starts")
         return found
@@ -216,8 +225,8 @@ class PointPreview:
         plot = Plot(dots, projection.project(centers), trails_of(history, projection.project))
 
         def center_at(number: int, x: float, y: float) -> np.ndarray:
-            return points.scaling.undo(projection.moved(centers[number], x, y))
+            return points.preparation.undo(projection.moved(centers[number], x, y))
 
         return PointScene(
-            points, swatches, plot, points.scaling.undo(centers), sizes * stride, tuple(history), center_at
+            points, swatches, plot, points.preparation.undo(centers), sizes * stride, tuple(history), center_at
         )

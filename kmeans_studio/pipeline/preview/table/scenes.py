@@ -11,7 +11,8 @@ from kmeans_studio.pipeline.preview.scenes import Plot, Swatch
 if TYPE_CHECKING:
     from kmeans_studio.clustering.lloyd import Iteration
     from kmeans_studio.clustering.stepping import Step
-    from kmeans_studio.pipeline.table.fit import Clustering, PointSet
+    from kmeans_studio.pipeline.table.prepare import PointSet
+    from kmeans_studio.pipeline.table.result import Clustering
 
 
 class PointLook(NamedTuple):

@@ -1,0 +1,156 @@
+"""The last stage: centres with their preparation and names, which can be saved and can label new rows."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from kmeans_studio.clustering.nearest import nearest
+from kmeans_studio.clustering.samples import Samples
+from kmeans_studio.errors import FileError
+from kmeans_studio.formats.atomic import write_bytes
+from kmeans_studio.formats.file_kinds import ContentError, reading
+from kmeans_studio.pipeline.table.columns import HasColumns
+from kmeans_studio.pipeline.table.names import default_name
+from kmeans_studio.pipeline.table.prepare import Preparation
+
+FORMAT = "kmeans-studio-model"
+VERSION = 1
+_MOST_BYTES = 200_000_000
+_LARGEST_VALUE = 1e150  # beyond this, squared distances overflow
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    preparation: Preparation
+    prepared_centers: np.ndarray  # (k, columns)
+    names: tuple[str, ...]
+    seed: int = 0  # decides exact ties
+
+    @property
+    def k(self) -> int:
+        return len(self.names)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.preparation.columns
+
+    @property
+    def centers(self) -> np.ndarray:
+        """In the table's own units."""
+        return self.preparation.undo(self.prepared_centers)
+
+    @property
+    def given_names(self) -> tuple[str, ...] | None:
+        """For an export, which has a column of names only if they say more than the numbers."""
+        is_default = all(name == default_name(number) for number, name in enumerate(self.names))
+        return None if is_default else self.names
+
+    def columns_in(self, table: HasColumns) -> tuple[str, ...]:
+        """The table's names for the model's columns, in the model's order. Case counts only if it must."""
+        exact = {column.name for column in table.columns}
+        by_case = {name.casefold(): name for name in exact}
+        spellings = Counter(name.casefold() for name in [*exact, *set(self.columns) & exact])
+        found, missing = [], []
+        for name in self.columns:
+            if name in exact:
+                found.append(name)
+            elif spellings[name.casefold()] == 1:
+                found.append(by_case[name.casefold()])
+            else:
+                missing.append(repr(name))
+        if missing:
+            listed = ", ".join(missing[:10]) + (f" and {len(missing) - 10} more" if len(missing) > 10 else "")
+            lacks = f"the column {listed}" if len(missing) == 1 else f"the columns {listed}"
+            raise FileError(f"Cannot label {table.name}: it lacks {lacks}, which the model needs.")
+        return tuple(found)
+
+    def label(self, values: np.ndarray) -> np.ndarray:
+        """The cluster of each of the (rows, columns) values, which are in the table's units; -1 for a row with NaN."""
+        complete = ~np.isnan(values).any(axis=1)
+        labels = np.full(len(values), -1)
+        if complete.any():
+            samples = Samples(self.preparation.apply(values[complete]))
+            samples.check()
+            labels[complete] = nearest(samples.points, self.prepared_centers, self.seed)
+        return labels
+
+    def save(self, path: str | PathLike[str]) -> None:
+        preparation = self.preparation
+        steps = zip(preparation.log_scales.tolist(), preparation.shift.tolist(), preparation.unit.tolist(), strict=True)
+        content = {
+            "format": FORMAT,
+            "version": VERSION,
+            "columns": list(self.columns),
+            "preparation": [{"log_scale": scale or None, "shift": shift, "unit": unit} for scale, shift, unit in steps],
+            "centers": self.centers.tolist(),
+            "names": list(self.names),
+            "seed": int(self.seed),
+        }
+        write_bytes(path, (json.dumps(content, indent=2) + "\n").encode())
+
+
+def read_model(path: str | PathLike[str]) -> Model:
+    with reading(Path(path).name):
+        with Path(path).open("rb") as file:
+            data = file.read(_MOST_BYTES)
+        try:
+            content = json.loads(data)
+        except (ValueError, RecursionError):
+            raise ContentError("it is not a saved model, or it is damaged: it is not valid JSON") from None
+        if not isinstance(content, dict) or content.get("format") != FORMAT:
+            raise ContentError("it is not a saved model")
+        version = content.get("version")
+        if isinstance(version, int) and version > VERSION:
+            raise ContentError("it was saved by a newer version of K-Means Studio")
+        if version != VERSION:
+            raise _damaged("version")
+        return _as_model(content)
+
+
+def _as_model(content: dict[str, object]) -> Model:
+    columns = _texts(content, "columns")
+    if len(set(columns)) < len(columns):
+        raise _damaged("columns")
+    names = _texts(content, "names")
+    centers = _numbers(content.get("centers"), (len(names), len(columns)), "centers")
+
+    steps = content.get("preparation")
+    if not isinstance(steps, list) or not all(isinstance(step, dict) and "log_scale" in step for step in steps):
+        raise _damaged("preparation")
+    rows = [[step["log_scale"] or 0, step.get("shift"), step.get("unit")] for step in steps]
+    log_scales, shift, unit = _numbers(rows, (len(columns), 3), "preparation").T
+    if (unit <= 0).any() or (log_scales < 0).any():
+        raise _damaged("preparation")
+    preparation = Preparation(columns, log_scales, shift, unit)
+    with np.errstate(over="ignore"):
+        prepared_centers = _numbers(preparation.apply(centers), centers.shape, "preparation")
+
+    seed = content.get("seed", 0)
+    if not isinstance(seed, int) or seed < 0:
+        raise _damaged("seed")
+    return Model(preparation, prepared_centers, names, seed)
+
+
+def _texts(content: dict[str, object], key: str) -> tuple[str, ...]:
+    texts = content.get(key)
+    if not isinstance(texts, list) or not texts or not all(isinstance(text, str) for text in texts):
+        raise _damaged(key)
+    return tuple(texts)
+
+
+def _numbers(value: object, shape: tuple[int, ...], key: str) -> np.ndarray:
+    try:
+        numbers = np.array(value, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise _damaged(key) from None
+    if numbers.shape != shape or not (np.abs(numbers) <= _LARGEST_VALUE).all():
+        raise _damaged(key)
+    return numbers
+
+
+def _damaged(key: str) -> ContentError:
+    return ContentError(f'the model is damaged: "{key}" is missing or does not fit the rest')
