@@ -3,6 +3,8 @@
 python3 bootstrap.py run [FILE ...]    open the window
 python3 bootstrap.py test [ARG ...]    run the tests; the arguments go to pytest
 python3 bootstrap.py lint              run ruff, mypy and the import contracts
+
+KMEANS_STUDIO_VENV names another folder than .venv, such as one for a second version of Python.
 """
 
 import ctypes
@@ -16,9 +18,10 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-ENVIRONMENT = ROOT / ".venv"
+ENVIRONMENT = Path(os.environ.get("KMEANS_STUDIO_VENV") or ROOT / ".venv").absolute()
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-EXTRAS = {"run": "", "test": "[test]", "lint": "[dev]"}
+EXTRAS = {"run": "[heic]", "test": "[test]", "lint": "[dev]"}
+LINTERS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
 
 # What Qt's wheels expect of a Linux system, and the Debian or Ubuntu package of each.
 QT_LIBRARIES = {
@@ -56,7 +59,7 @@ def install_system_packages() -> None:
         missing["Python's venv module"] = f"python3.{sys.version_info.minor}-venv"
     if not missing:
         return
-    apt = ["sudo"] * (os.geteuid() != 0) + ["apt-get"]
+    apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
     if not all(map(shutil.which, apt)):
         print(f"These may be needed, from your system's packages: {', '.join(missing)}.", file=sys.stderr)
         return
@@ -65,31 +68,45 @@ def install_system_packages() -> None:
     subprocess.run([*apt, "install", "-y", "-qq", "--no-install-recommends", *missing.values()], check=True)
 
 
-def install_project(extras: str) -> None:
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT) + extras.encode())
-    stamp = ENVIRONMENT / f"installed-{wanted.hexdigest()[:16]}"
-    if not stamp.exists():
-        print("Installing K-Means Studio in .venv. This happens once.", file=sys.stderr)
-        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-        pip = [str(PROGRAMS / "python"), "-m", "pip", "--disable-pip-version-check"]
-        subprocess.run([*pip, "install", "--quiet", "--editable", f".{extras}"], cwd=ROOT, check=True)
-        stamp.touch()
+def make_environment() -> None:
+    if all(shutil.which(program, path=PROGRAMS) for program in ("python", "pip")):
+        return
+    # One whose making was cut short, or whose Python has since been removed, is of no use to anyone.
+    is_broken = (ENVIRONMENT / "pyvenv.cfg").exists() and not shutil.which("python", path=PROGRAMS)
+    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt", clear=is_broken)
 
 
-def main(task: str = "", *rest: str) -> int:
+def install_project(task: str) -> None:
+    """Install what the task needs, unless a stamp says that it was installed from this clone as it now is."""
+    state = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)).hexdigest()[:16]
+    stamp = ENVIRONMENT / f"installed-{state}-{task}"
+    if stamp.exists():
+        return
+    for other in ENVIRONMENT.glob("installed-*"):
+        if state not in other.name:
+            other.unlink()
+    print(f"Installing K-Means Studio in {ENVIRONMENT}. This happens once.", file=sys.stderr)
+    pip = [str(PROGRAMS / "python"), "-m", "pip", "--disable-pip-version-check"]
+    # An older wheel is better than a newer release that needs a compiler.
+    options = ["--quiet", "--prefer-binary", "--editable"]
+    subprocess.run([*pip, "install", *options, f".{EXTRAS[task]}"], cwd=ROOT, check=True)
+    stamp.touch()
+
+
+def main(task: str = "", *arguments: str) -> int:
     if task not in EXTRAS:
         print(__doc__, file=sys.stderr)
         return 2
     if sys.platform == "linux":
         install_system_packages()
-    install_project(EXTRAS[task])
+    make_environment()
+    install_project(task)
     if task == "run":
-        return subprocess.call([PROGRAMS / "python", "-m", "kmeans_studio", *rest])
-    commands = {
-        "test": [["pytest", *rest]],
-        "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
-    }
-    return max(subprocess.call([PROGRAMS / name, *words], cwd=ROOT) != 0 for name, *words in commands[task])
+        return subprocess.call([PROGRAMS / "python", "-m", "kmeans_studio", *arguments])
+    if task == "test":
+        return subprocess.call([PROGRAMS / "python", "-m", "pytest", *arguments], cwd=ROOT)
+    statuses = [subprocess.call([PROGRAMS / name, *words], cwd=ROOT) for name, *words in LINTERS]
+    return 1 if any(statuses) else 0
 
 
 if __name__ == "__main__":
