@@ -41,3 +41,9 @@ def parse_colour(text: str) -> Colour:
 def to_hex(colour: Colour) -> str:
     """`#rrggbb`, or `#rrggbbaa` when the colour is not opaque."""
     return "#" + bytes(tuple(colour[:3] if colour[3] == 255 else colour)).hex()
+
+
+def as_seen(colour: Colour) -> Colour:
+    """The colour itself, or `CLEAR` for any that shows nothing, so that all of those compare equal."""
+    *_, alpha = colour
+    return colour if alpha else CLEAR

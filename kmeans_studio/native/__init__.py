@@ -4,6 +4,7 @@
 |---|---|
 | `compiling` | The `kernel` and `inline` decorators |
 | `simd`, `lowering`, `scalars` | Short vectors and typed scalars, for use inside kernels |
+| `processor` | The width of its vector registers |
 | `threads` | The thread pool |
 | `fingerprint` | All that one kernel's machine code depends on |
 | `cache`, `folders` | Checked files of machine code, and the folders that hold them |

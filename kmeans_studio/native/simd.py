@@ -14,7 +14,9 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numba.extending import intrinsic
 
-from kmeans_studio.native import lowering
+from kmeans_studio.native import lowering, processor
+
+REGISTER_LANES = processor.register_lanes()  # for sizing tiles; no result may depend on it
 
 Declaration = TypeVar("Declaration", bound=Callable[..., object])
 DType = type[np.number]

@@ -37,6 +37,7 @@ _REHEARSALS = {
     "scoring": "quality.rehearsal.scoring",
     "joining": "formats.images.writing.rehearsal.joining",
     "points": "clustering.rehearsal.points",
+    "float32": "clustering.rehearsal.float32",
     "extras": "imaging.rehearsal.extras",
 }
 
