@@ -7,9 +7,10 @@ from statistics import median_low, mode
 
 from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.tables.cells import NumberStyle, infer_styles, is_missing, is_text, readings
-from kmeans_studio.formats.tables.options import DoubtError, TableOptions
+from kmeans_studio.formats.tables.options import DoubtError
 from kmeans_studio.formats.tables.splitting import Rows, is_aligned
 from kmeans_studio.settings import limits
+from kmeans_studio.settings.reading import TableOptions
 
 HEAD_ROWS = 1000
 NO_NUMBERS = "it has no column of numbers"

@@ -8,9 +8,9 @@ from kmeans_studio.formats import file_kinds
 from kmeans_studio.formats.decoding import decode
 from kmeans_studio.formats.file_kinds import ContentError, identify, looks_binary
 from kmeans_studio.formats.tables.array_source import ArraySource
-from kmeans_studio.formats.tables.options import TableOptions
 from kmeans_studio.formats.tables.source import Opener, Source
 from kmeans_studio.formats.tables.text_source import TextSource
+from kmeans_studio.settings.reading import TableOptions
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".xlsx", ".xlsm", ".npy")
 _UNREAD_SUFFIXES = (".xls", ".ods", ".npz", ".parquet")  # tables all the same, owed a table's message

@@ -13,9 +13,10 @@ import openpyxl
 from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.tables.cells import StoredNumber, readings
 from kmeans_studio.formats.tables.layout import HEAD_ROWS, NO_NUMBERS, filled_width, find_layout
-from kmeans_studio.formats.tables.options import DoubtError, TableOptions
+from kmeans_studio.formats.tables.options import DoubtError
 from kmeans_studio.formats.tables.source import BLOCK_CELLS, CellBlock, Opener, Source, marking_last
 from kmeans_studio.formats.tables.splitting import Rows
+from kmeans_studio.settings.reading import TableOptions
 
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.tables.cells import is_missing, readings
-from kmeans_studio.formats.tables.options import SPACES, WIDE_SPACES, DoubtError
+from kmeans_studio.formats.tables.options import DoubtError
+from kmeans_studio.settings.reading import SPACES, WIDE_SPACES
 
 _CANDIDATES = ("\t", ";", "|", ",", SPACES, WIDE_SPACES)  # in order of preference
 _ALIGNED_CELL = {

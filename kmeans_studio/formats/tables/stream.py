@@ -11,8 +11,9 @@ from kmeans_studio.formats.tables.cells import TEXT
 from kmeans_studio.formats.tables.columns import number_names, positions, read_columns
 from kmeans_studio.formats.tables.export import check_labels, export_labelled
 from kmeans_studio.formats.tables.opening import open_source
-from kmeans_studio.formats.tables.options import AUTOMATIC, TableOptions, reading_table
+from kmeans_studio.formats.tables.options import reading_table
 from kmeans_studio.formats.tables.source import Block
+from kmeans_studio.settings.reading import AUTOMATIC, TableOptions
 
 _HEAD_BLOCKS = 4
 

@@ -17,9 +17,10 @@ from kmeans_studio.formats.tables.array_source import ArraySource
 from kmeans_studio.formats.tables.columns import Column, number_names, positions, read_columns
 from kmeans_studio.formats.tables.export import check_labels, export_labelled
 from kmeans_studio.formats.tables.opening import open_source
-from kmeans_studio.formats.tables.options import AUTOMATIC, TableOptions, reading_table
+from kmeans_studio.formats.tables.options import reading_table
 from kmeans_studio.formats.tables.source import Block, Opener, Source
 from kmeans_studio.settings import limits
+from kmeans_studio.settings.reading import AUTOMATIC, TableOptions
 
 
 @dataclass(frozen=True, eq=False)

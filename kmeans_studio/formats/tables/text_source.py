@@ -16,9 +16,10 @@ from kmeans_studio.formats.decoding import decode
 from kmeans_studio.formats.file_kinds import ContentError, looks_binary
 from kmeans_studio.formats.tables.cells import as_python_text
 from kmeans_studio.formats.tables.layout import HEAD_ROWS, find_layout
-from kmeans_studio.formats.tables.options import SPACES, WIDE_SPACES, DoubtError, TableOptions
+from kmeans_studio.formats.tables.options import DoubtError
 from kmeans_studio.formats.tables.source import CellBlock, Opener, Source, marking_last, may_hold_subtotals
 from kmeans_studio.formats.tables.splitting import Rows, choose_separator, split_rows
+from kmeans_studio.settings.reading import SPACES, WIDE_SPACES, TableOptions
 
 BLOCK_CHARACTERS = 1 << 18
 _MAX_LINE = 1 << 22
