@@ -1,18 +1,18 @@
 import csv
 import datetime
-import tracemalloc
 
 import numpy as np
 import openpyxl
+import pyarrow
 import pytest
 
 from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.tables import (
+    blocks,
     open_stream,
     read_table,
     sheet_export,
     table_from_array,
-    text_source,
     write_centres,
     write_labelled,
 )
@@ -72,7 +72,7 @@ def test_centres_and_generated_points_keep_every_digit(tmp_path):
     write_centres(["size", "=y"], [[0.1 + 0.2, -1e-30]], [7], tmp_path / "centres.csv")
     assert (tmp_path / "centres.csv").read_text() == "cluster,size,'=y,size 2\n0,0.30000000000000004,-1e-30,7\n"
     write_labelled(table_from_array([[0.1 + 0.2, -2]], ["a", "b"], "sample"), [4], tmp_path / "points.csv")
-    assert (tmp_path / "points.csv").read_text() == "a,b,cluster\n0.30000000000000004,-2.0,4\n"
+    assert (tmp_path / "points.csv").read_text() == "a,b,cluster\n0.30000000000000004,-2,4\n"
 
 
 def test_a_failed_export_leaves_nothing(tmp_path, monkeypatch):
@@ -88,7 +88,7 @@ def test_a_failed_export_leaves_nothing(tmp_path, monkeypatch):
 
 @pytest.fixture
 def long_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_source, "BLOCK_CHARACTERS", 2000)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 2000)
     rows = "".join(f"p{i},{i % 7}.50,{'' if i % 1000 == 999 else i}\n" for i in range(20_000))
     (tmp_path / "in.csv").write_text("who,x,y\n" + rows)
     return tmp_path / "in.csv"
@@ -100,12 +100,9 @@ def by_x(values):
 
 def test_a_streamed_export_labels_every_complete_row_in_flat_memory(long_file, tmp_path):
     stream = open_stream(long_file)
-    tracemalloc.start()
-    progress = list(stream.write_labelled(stream.default_columns, by_x, tmp_path / "out.csv"))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 1_500_000  # the rows held at once would take over 4 MB
-    assert progress[-1] == 1
+    before = pyarrow.total_allocated_bytes()
+    held = [pyarrow.total_allocated_bytes() for _ in stream.label_rows(["x", "y"], by_x, tmp_path / "out.csv")]
+    assert max(held) - before < 300_000  # the rows held at once would take over 800 kB
     with (tmp_path / "out.csv").open(newline="") as file:
         labels = [row["cluster"] for row in csv.DictReader(file)]
     assert labels == ["" if i % 1000 == 999 else str(i % 7) for i in range(20_000)]
@@ -116,16 +113,16 @@ def test_a_streamed_export_labels_every_complete_row_in_flat_memory(long_file, t
 def test_a_streamed_export_that_stops_keeps_the_old_file(long_file, tmp_path):
     stream = open_stream(long_file)
     (tmp_path / "out.csv").write_text("old")
-    export = stream.write_labelled(["x"], by_x, tmp_path / "out.csv")
+    export = stream.label_rows(["x"], by_x, tmp_path / "out.csv")
     next(export)
     export.close()
     long_file.unlink()
     with pytest.raises(FileError, match=r"Cannot read in\.csv"):
-        list(stream.write_labelled(["x"], by_x, tmp_path / "out.csv"))
+        list(stream.label_rows(["x"], by_x, tmp_path / "out.csv"))
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
 def test_a_streamed_array_is_labelled(tmp_path):
     np.save(tmp_path / "in.npy", np.array([[2.1, 1], [np.nan, 1]], np.float32))
-    list(open_stream(tmp_path / "in.npy").write_labelled(["column 1"], by_x, tmp_path / "out.csv"))
-    assert (tmp_path / "out.csv").read_text() == "column 1,column 2,cluster\n2.1,1.0,2\nnan,1.0,\n"
+    list(open_stream(tmp_path / "in.npy").label_rows(["column 1"], by_x, tmp_path / "out.csv"))
+    assert (tmp_path / "out.csv").read_text() == "column 1,column 2,cluster\n2.1,1,2\nnan,1,\n"

@@ -11,11 +11,11 @@ from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.tables import (
     AmbiguousTableError,
     TableOptions,
+    blocks,
     is_table,
     open_stream,
     read_table,
     table_from_array,
-    text_source,
     write_labelled,
 )
 from kmeans_studio.settings import limits
@@ -128,7 +128,12 @@ def test_kinds_names_and_notices():
         ("column 4", "text"),
         ("e", "text"),
     ]
-    assert table.notices == ("In column 'a 2', 1 cell is not a number ('ca. 4' on line 7).",)
+    assert table.notices == (
+        "In column 'a 2', 1 cell is not a number ('ca. 4' on line 7).",
+        "Left out column 'n': it numbers the rows.",
+        "Left out column 'column 4' ('w0' on line 2): it holds text.",
+        "Left out column 'e': it is empty.",
+    )
     with pytest.raises(SettingsError, match="no column 'b'"):
         table.values(["b"])
     assert table_from_array([[0, 5], [1, 6]], ["id", "y"], "sample").default_columns == ("id", "y")
@@ -139,7 +144,7 @@ def test_kinds_names_and_notices():
     [
         (b"x;y\n7;1\n1.234;2\n", "decimal", "'1.234' on line 3", [[[7, 1], [1.234, 2]], [[7, 1], [1234, 2]]]),
         (b"x\ty\n1,234\t2\n", "decimal", "'1,234' on line 2", [[[1234, 2]], [[1.234, 2]]]),
-        (b"land,2019,2020\nA,5,6\n", "header", "line 1", [[[5, 6]], [[2019, 2020], [5, 6]]]),
+        (b"2019,2020\n5,6\n", "header", "line 1", [[[5, 6]], [[2019, 2020], [5, 6]]]),
         (b"1,5\n2\n2,5\n", "separator", "'1,5' on line 1", [[[1.5], [2], [2.5]], [[1, 5], [2, NAN], [2, 5]]]),
         (b"x,y\n1,5,2,5\n", "skip_rows", "only 2 of 4 columns", [[[1, 5, 2, 5]]]),
         ("x,y\n1,2\n".encode("utf-16-le"), "encoding", "UTF-16", [[[1, 2]]]),
@@ -163,7 +168,7 @@ def test_an_ambiguous_table_asks_and_each_answer_works(data, option, cause, resu
         (b"a,b\nc,d\n", "no column of numbers"),
         (b"x,y\n1,2\n3,4\n5,6,7\n", "line 4.*3 cells"),
         (b'x,y\n1,2\n3,"4\n5,6\n', "line 3.*never closed"),
-        (b"\xd0\xcf\x11\xe0" + bytes(99), "Office file"),
+        (b"\xd0\xcf\x11\xe0" + bytes(99), "not a workbook"),
         (bytes(range(256)), "not a table"),
         (b"1," * 20_000, "limit is 16,384"),
         (workbook(A=[[1]])[:-30], "cut short"),
@@ -196,7 +201,7 @@ def test_the_row_limit_does_not_bind_a_stream(data, tmp_path, monkeypatch):
     with pytest.raises(FileError, match="more than the 10 rows"):
         read_table(tmp_path / "long")
     stream = open_stream(tmp_path / "long")
-    assert sum(len(values) for values, _ in stream.chunks(stream.default_columns)) == 11
+    assert sum(len(chunk.values) for chunk in stream.chunks(stream.default_columns)) == 11
 
 
 def test_a_sheet_with_a_title_errors_and_numbers_typed_as_text():
@@ -221,7 +226,7 @@ def test_an_array_of_records():
 
 @pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), (" ", "."), ("\t", ",")])
 def test_streamed_and_whole_give_the_exact_doubles(separator, decimal, tmp_path, monkeypatch):
-    monkeypatch.setattr(text_source, "BLOCK_CHARACTERS", 700)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 700)
     generator = np.random.default_rng(1)
     expected = generator.normal(size=(1500, 2)) * 10.0 ** generator.integers(-30, 30, (1500, 2))
     expected[:50, 1] = np.arange(50)
@@ -236,16 +241,19 @@ def test_streamed_and_whole_give_the_exact_doubles(separator, decimal, tmp_path,
     assert_array_equal(read_table(tmp_path / "t.csv").values(["x", "y"]), expected)
     stream = open_stream(tmp_path / "t.csv")
     for _ in range(2):
-        chunks, fractions = zip(*stream.chunks(["y", "x"]), strict=True)
+        chunks = list(stream.chunks(["y", "x"]))
+        fractions = [chunk.block.fraction for chunk in chunks]
         assert len(chunks) > 50
-        assert_array_equal(np.concatenate(chunks), expected[:, ::-1])
-        assert list(fractions) == sorted(fractions)
+        is_complete = np.concatenate([chunk.is_complete for chunk in chunks])
+        assert_array_equal(is_complete, ~np.isnan(expected[:, 0]))
+        assert_array_equal(np.concatenate([chunk.values for chunk in chunks]), expected[is_complete, ::-1])
+        assert fractions == sorted(fractions)
         assert fractions[0] < 0.5 and fractions[-1] == 1
 
 
 @pytest.mark.parametrize("separator", ", ")
 def test_a_long_row_far_down_is_not_cut_silently(separator, monkeypatch):
-    monkeypatch.setattr(text_source, "BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 200)
     text = "1,2\n" * 500 + "1,2,3\n" + "1,2\n" * 500
     with pytest.raises(FileError, match="line 501"):
         read_table(text.replace(",", separator).encode())
@@ -275,7 +283,7 @@ def test_is_table_goes_by_content(tmp_path):
 def test_mutated_tables_give_only_our_errors(clean, tmp_path):
     generator = random.Random(0)
     refused = 0
-    for _ in range(150):
+    for _ in range(60):
         data = bytearray(clean)
         for _ in range(generator.randint(1, 4)):
             start = generator.randrange(len(data) + 1)

@@ -1,43 +1,43 @@
-"""From the text of a cell to its number."""
+"""From the text of one cell to its number. The patterns in capitals suit both Python and pyarrow."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
-
 from kmeans_studio.formats.file_kinds import quoted
-from kmeans_studio.formats.tables.options import DoubtError
+from kmeans_studio.formats.tables.doubts import DoubtError
 
 # An infinite cell counts as missing, which frees infinity to mark text until columns have their kinds.
 TEXT = math.inf
 
-# Na is sodium.
-_MISSING = re.compile(
-    r"(?i)|[-–—.?]+|(?-i:NA|na)|n/a|n\.a\.|<na>|null|none|nil|missing|\\n|[-+]?(nan|inf|infinity|∞)|#+|#n/a|#nv"
-    r"|#[\w/¡¿]+[!?]|err:\d+"
+# "Na" is sodium, and ":" is Eurostat's blank.
+MISSING = (
+    r"(?i:|[-–—.?:…]+|(?-i:NA|na)|n/a|n\.a\.|<na>|null|none|nil|missing|\\n|[-+]?(nan|inf|infinity|∞)"
+    r"|#+|#n/a|#nv|#[\w/¡¿]+[!?]|err:\d+)"
 )
+PLAIN_NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _CURRENCY = "$€£¥₹"
-_NUMBER_CHARACTERS = rf"\d.,'’eE+\-−–()%{_CURRENCY}．，－＋ \t\xa0\u202f\u2009\0"
-_COULD_BE_NUMBER = re.compile(rf"(?m)^(?=.*\d)[{_NUMBER_CHARACTERS}]+$")
+NUMBER_CHARACTERS = rf"[\d０-９.,'’eEdD+\-−–()%{_CURRENCY}．，－＋\s\x00" + "\xa0\u202f\u2009]+"
+
 _PLAIN_SIGNS = str.maketrans("−–’", "--'", _CURRENCY + "%\0")
+_TO_PYTHON = {".": str.maketrans("dD", "ee", ", '"), ",": str.maketrans(",dD", ".ee", ". '")}
+_is_missing = re.compile(MISSING).fullmatch
+_could_be_number = re.compile(NUMBER_CHARACTERS).fullmatch
 
 
 def _grammar(decimal: str, group: str) -> re.Pattern[str]:
-    # Groups of two are the Indian lakh and crore.
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{group} ']\d{{3}})+|(?:,\d\d)+,\d{{3}})"
-    return re.compile(rf"[-+]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?")
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{group} ']\d{{3}})+|(?:,\d\d)+,\d{{3}})"  # twos are the Indian lakh and crore
+    exponent = r"(?:[eE][-+]?|[dD][-+])\d+"  # Fortran writes a D; without its sign, 1D2 is a code
+    return re.compile(rf"[-+]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:{exponent})?")
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
-_TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 
 class StoredNumber(str):
-    """The text of a number that a workbook stores as a number, so its point is a decimal point."""
+    """The text of a number that a file stores as a number, so it says nothing of the decimal mark."""
 
     __slots__ = ()
 
@@ -51,29 +51,44 @@ class NumberStyle(NamedTuple):
 
 def readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number."""
-    if not _COULD_BE_NUMBER.match(cell := cell.strip()):
+    if not _could_be_number(cell):
         return {}
     text = unicodedata.normalize("NFKC", cell).translate(_PLAIN_SIGNS).strip()
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1].strip()
     elif text.endswith("-"):
         text = "-" + text[:-1].strip()
-    return {
-        mark: float(text.translate(_TO_PYTHON[mark])) for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(text)
-    }
+    marks = [mark for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(text)]
+    return {mark: float(text.translate(_TO_PYTHON[mark])) for mark in marks}
 
 
 def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(cell.strip()))
+    return bool(_is_missing(cell.strip()))
 
 
 def is_text(cell: str) -> bool:
     return not (readings(cell) or is_missing(cell))
 
 
+def vector_length(cell: str) -> int:
+    """How many items a cell such as `[1, 2]` or `[1. 2.]` has; 0 for any other cell."""
+    text = cell.strip()
+    if not (text.startswith("[") and text.endswith("]")):
+        return 0
+    items = text[1:-1].replace(",", " ").split()
+    # NumPy prints "..." for the middle of a long vector, which is then lost.
+    if "..." in items or not any(map(readings, items)) or any(map(is_text, items)):
+        return 0
+    return len(items)
+
+
+def holds_numbers(cell: str) -> bool:
+    return bool(readings(cell) or vector_length(cell))
+
+
 def parse_cell(cell: str, style: NumberStyle, line: int = 0) -> float:
     """A finite number, NaN for a missing value, or TEXT."""
-    values = {".": float(cell)} if isinstance(cell, StoredNumber) else readings(cell)
+    values = readings(cell)
     if not values:
         return math.nan if is_missing(cell) else TEXT
     if len(set(values.values())) > 1 and any(mark in cell for mark in style.doubtful):
@@ -87,58 +102,29 @@ def parse_cell(cell: str, style: NumberStyle, line: int = 0) -> float:
     return value if math.isfinite(value) else math.nan
 
 
-def as_python_text(text: str, style: NumberStyle) -> str | None:
-    """The text with decimal points, if whatever `float` then accepts in it is read right."""
-    if "_" in text or ("." in text and (style.decimal == "," or "." in style.doubtful)):
-        return None
-    return text.replace(",", ".") if style.decimal == "," else text
-
-
-def parse_column(cells: Sequence[str], style: NumberStyle, lines: Sequence[int]) -> np.ndarray:
-    """`parse_cell` for each cell, but quick on plain numbers and on plain text."""
-    joined = "\n".join(cells)
-    values = np.full(len(cells), np.nan)
-    plain = (as_python_text(joined, style) or "").split("\n")
-    if len(plain) == len(cells):
-        with suppress(ValueError):
-            values = np.fromiter(map(float, plain), np.float64, len(cells))
-            return np.where(np.isfinite(values), values, np.nan)
-    if not _COULD_BE_NUMBER.search(joined):
-        known = {cell: math.nan if is_missing(cell) else TEXT for cell in set(cells)}
-        return np.fromiter(map(known.__getitem__, cells), np.float64, len(cells))
-    if len(plain) == len(cells):
-        values = np.fromiter(map(_float_or_nan, plain), np.float64, len(cells))
-    for index in np.flatnonzero(~np.isfinite(values)).tolist():
-        values[index] = parse_cell(cells[index], style, lines[index])
-    return values
-
-
-def _float_or_nan(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
+def _proven_marks(cells: Sequence[str]) -> set[str]:
+    """The decimal marks of those cells that have only one reading."""
+    typed = [cell for cell in cells if not isinstance(cell, StoredNumber) and not is_missing(cell)]
+    numbers = [values for values in map(readings, typed) if values]
+    if 2 * len(numbers) < len(typed):  # a stray "1,2" among remarks proves nothing
+        return set()
+    return {mark for values in numbers if len(values) == 1 for mark in values}
 
 
 def infer_styles(columns: Sequence[Sequence[str]], separator: str, decimal: str | None) -> list[NumberStyle]:
     """Each column's decimal mark: from its own numbers, else from the other columns', else in doubt."""
     if decimal:
         return [NumberStyle(decimal)] * len(columns)
-    proven: list[set[str]] = []
-    for cells in columns:
-        typed = [cell for cell in cells if not isinstance(cell, StoredNumber) and not is_missing(cell)]
-        numbers = [values for values in map(readings, typed) if values]
-        # A stray "1,2" among remarks proves nothing.
-        mostly_numbers = 2 * len(numbers) >= len(typed)
-        proven.append({mark for values in numbers if len(values) == 1 and mostly_numbers for mark in values})
+    proven = [_proven_marks(cells) for cells in columns]
     overall = set().union(*proven)
     styles = []
     for cells, own in zip(columns, proven, strict=True):
-        if len(marks := own or overall) == 1:
+        marks = own or overall
+        if len(marks) == 1:
             styles.append(NumberStyle(*marks))
             continue
         # 1.234 is a decimal, but for signs of a locale where it is not: semicolons, or 987 beside it.
         beside_whole = any("." in cell for cell in cells) and any(cell.strip().isdecimal() for cell in cells)
         suspect = bool(marks) or separator == ";" or (separator == "\t" and beside_whole)
-        styles.append(NumberStyle(".", ".," if suspect else ","))
+        styles.append(NumberStyle(".", doubtful=".," if suspect else ","))
     return styles

@@ -1,34 +1,48 @@
 """Write labelled rows and centres as CSV, TSV or .xlsx."""
 
-import csv
-import io
-import re
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kmeans_studio.errors import FileError, SettingsError
-from kmeans_studio.formats.atomic import atomic_open
-from kmeans_studio.formats.tables.cells import NumberStyle, StoredNumber, is_text
-from kmeans_studio.formats.tables.columns import column_names, unique_name
-from kmeans_studio.formats.tables.source import Block, Source
+from kmeans_studio.formats.tables.cells import NumberStyle
+from kmeans_studio.formats.tables.columns import unique_name
+from kmeans_studio.formats.tables.doubts import reading_table
+from kmeans_studio.formats.tables.layout import Layout
+from kmeans_studio.formats.tables.opening import open_source
+from kmeans_studio.formats.tables.source import Source
+from kmeans_studio.jobs import Job, finish
+from kmeans_studio.settings.reading import AUTOMATIC
+
+if TYPE_CHECKING:
+    from kmeans_studio.formats.tables.blocks import Block
 
 EXPORT_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-# Any cell that starts like a formula, bar a plain negative number.
-_SUSPECT = re.compile(r"\0\s*(?:[=@+]|-(?![\d.,]+(?:[eE][-+]?\d+)?\0))")
-
-RowWriter = Callable[[list[list[str]]], None]
 
 
-def check_export_path(path: str | PathLike[str]) -> None:
-    """Lets a caller refuse a bad name before any work."""
-    if Path(path).suffix.lower() not in EXPORT_SUFFIXES:
-        suffixes = ", ".join(EXPORT_SUFFIXES)
-        raise FileError(f"Cannot write {Path(path).name}: a table's name must end in one of {suffixes}.")
+class Labelled(NamedTuple):
+    block: "Block"
+    labels: np.ndarray  # for each row; -1 if it was skipped
+
+
+def check_export_path(path: str | PathLike[str], source_path: str | PathLike[str] | None = None) -> None:
+    """Lets a caller refuse before any work: a bad name, or to replace a source that has other sheets."""
+    target = Path(path)
+    if target.suffix.lower() not in EXPORT_SUFFIXES:
+        raise FileError(f"Cannot write {target.name}: a table's name must end in one of {', '.join(EXPORT_SUFFIXES)}.")
+    is_source = False
+    with suppress(OSError, ValueError):
+        is_source = source_path is not None and target.samefile(source_path)
+    if is_source:
+        with reading_table(target.name):
+            sheets = open_source(target, AUTOMATIC).sheets
+        if len(sheets) > 1:
+            raise FileError(f"Cannot write {target.name}: its other sheets would be lost, so choose another name.")
 
 
 def check_labels(labels: ArrayLike, rows: int) -> np.ndarray:
@@ -38,74 +52,80 @@ def check_labels(labels: ArrayLike, rows: int) -> np.ndarray:
     return array
 
 
-def _neutralised(cell: str) -> str:
-    """A leading apostrophe makes a spreadsheet show text that it would otherwise run."""
-    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) and is_text(cell) else cell
+def _has_decimal_commas(source: Source | None) -> bool:
+    return source is not None and NumberStyle(",") in source.layout.styles
 
 
-@contextmanager
-def _text_writer(path: Path, separator: str, mark_encoding: bool) -> Iterator[RowWriter]:
-    with atomic_open(path) as file:
-
-        def write(rows: list[list[str]]) -> None:
-            if _SUSPECT.search("\0".join(["", *map("\0".join, rows), ""])):
-                rows = [[_neutralised(cell) for cell in cells] for cells in rows]
-            text = io.StringIO()
-            csv.writer(text, delimiter=separator).writerows(rows)
-            file.write(text.getvalue().encode("utf-8", "surrogateescape"))
-
-        if mark_encoding:
-            file.write("\ufeff".encode())
-        yield write
+def _separator(path: Path, source: Source | None) -> str:
+    if path.suffix.lower() != ".csv":
+        return "\t"
+    if source and source.separator in (",", ";", "|"):
+        return source.separator
+    return ";" if _has_decimal_commas(source) else ","
 
 
-def _has_decimal_commas(source: Source) -> bool:
-    return NumberStyle(",") in source.layout.styles
+def _write(
+    path: Path,
+    source: Source | None,
+    header: list[str],
+    parts: Iterable[Labelled],
+    added: Sequence[Sequence[str] | None],
+) -> Job[None]:
+    """Each of `added` is a column made from the labels: None for their numbers, or a name for each."""
+    if path.suffix.lower() == ".xlsx":
+        from kmeans_studio.formats.tables.sheet_export import write_sheet  # openpyxl is slow to import
 
+        return write_sheet(path, header, parts, added)
+    from kmeans_studio.formats.tables.text_export import write_text
 
-def _writer(path: str | PathLike[str], source: Source | None = None) -> AbstractContextManager[RowWriter]:
-    check_export_path(path)
-    suffix, styles = Path(path).suffix.lower(), source.layout.styles if source else []
-    if suffix == ".xlsx":
-        from kmeans_studio.formats.tables.sheet_export import sheet_writer  # openpyxl is slow to import
-
-        return sheet_writer(Path(path), styles)
-    separator = "\t"
-    if suffix == ".csv":
-        usual = ";" if source and _has_decimal_commas(source) else ","
-        separator = source.separator if source and source.separator in (",", ";", "|") else usual
-    return _text_writer(Path(path), separator, source is not None and source.needs_byte_order_mark)
+    mark = source.byte_order_mark if source else None
+    if not all(name.isascii() for names in added for name in names or ()):
+        mark = True
+    return write_text(path, header, parts, added, _separator(path, source), mark)
 
 
 def export_labelled(
-    source: Source, labelled: Iterable[tuple[Block, np.ndarray]], path: str | PathLike[str]
-) -> Generator[float, None, None]:
-    """Write each block with its labels, yielding the fraction done."""
-    names, width = column_names(source.layout), source.layout.width
-    heading = unique_name("cluster", {name.casefold() for name in names})
-    with _writer(path, source) as write:
-        write([[*(source.layout.header or names), heading]])
-        for block, labels in labelled:
-            texts = {label: str(label) if label >= 0 else "" for label in np.unique(labels).tolist()}
-            rows = block.rows.cells
-            for cells, label in zip(rows, labels.tolist(), strict=True):
-                cells.insert(width, texts[label])  # before any remark beyond the last column
-            write(rows)
-            yield block.fraction
+    source: Source,
+    source_path: Path | None,
+    parts: Iterator[Labelled],
+    path: str | PathLike[str],
+    cluster_names: Sequence[str] | None,
+) -> Job[None]:
+    check_export_path(path, source_path)
+    layout = source.layout
+    header = [*(layout.header or layout.names), unique_name("cluster", layout.names)]
+    if cluster_names is None:
+        return _write(Path(path), source, header, parts, added=[None])
+    header.append(unique_name("cluster name", layout.names))
+    return _write(Path(path), source, header, parts, added=[None, cluster_names])
 
 
 def write_centres(
-    names: Sequence[str], centres: ArrayLike, sizes: ArrayLike, path: str | PathLike[str], source: Source | None = None
+    names: Sequence[str],
+    centres: ArrayLike,
+    sizes: ArrayLike,
+    path: str | PathLike[str],
+    source: Source | None = None,
+    cluster_names: Sequence[str] | None = None,
 ) -> None:
-    """One row for each cluster: its number, its centre and its size. Text follows the style of `source`."""
-    points, counts = np.asarray(centres, np.float64), np.asarray(sizes)
+    """One row for each cluster: its number, its centre, its size and any name. Text follows the style of `source`."""
+    from kmeans_studio.formats.tables.blocks import Block, columns_of
+
+    check_export_path(path)
+    points = np.asarray(centres, np.float64)
+    counts = np.asarray(sizes)
     if counts.ndim != 1 or points.shape != (len(counts), len(names)):
         raise SettingsError("Each centre needs a size, and a value for each column.")
-    taken = {name.casefold() for name in names}
-    rows = [[unique_name("cluster", taken), *names, unique_name("size", taken)]]
-    in_sheet = Path(path).suffix.lower() == ".xlsx"
-    mark = "," if source and not in_sheet and source.separator != "," and _has_decimal_commas(source) else "."
-    for number, (point, count) in enumerate(zip(points.tolist(), counts.tolist(), strict=True)):
-        rows.append([StoredNumber(str(value).replace(".", mark)) for value in (number, *point, count)])
-    with _writer(path, source) as write:
-        write(rows)
+    header = [unique_name("cluster", names), *names, unique_name("size", names)]
+    width = len(header)
+    stored = [[number, *points[number].tolist(), counts[number].item()] for number in range(len(counts))]
+    mark = "," if source and source.separator != "," and _has_decimal_commas(source) else "."
+    cells = [[str(value).replace(".", mark) for value in row] for row in stored]
+    labels = np.arange(len(counts))
+    layout = Layout(header, [NumberStyle(mark)] * width, vector_lengths=[0] * width)
+    block = Block(layout, columns_of(cells, width), lines=labels + 1, fraction=1, stored=stored)
+    added = []
+    if cluster_names is not None:
+        header = [*header, unique_name("name", names)]
+        added.append(cluster_names)
+    finish(_write(Path(path), source, header, [Labelled(block, labels)], added))

@@ -1,122 +1,122 @@
-"""One sheet of an .xlsx workbook."""
+"""One sheet of an .xlsx, .xls or .ods workbook, read by calamine."""
 
-import datetime
-import warnings
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import partial
-from itertools import islice
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 
-import openpyxl
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
 
 from kmeans_studio.formats.file_kinds import ContentError, quoted
-from kmeans_studio.formats.tables.cells import StoredNumber, readings
-from kmeans_studio.formats.tables.layout import HEAD_ROWS, NO_NUMBERS, filled_width, find_layout
-from kmeans_studio.formats.tables.options import DoubtError
-from kmeans_studio.formats.tables.source import BLOCK_CELLS, CellBlock, Opener, Source, marking_last
-from kmeans_studio.formats.tables.splitting import Rows
+from kmeans_studio.formats.tables.blocks import Block, columns_of, setting_aside
+from kmeans_studio.formats.tables.cells import NumberStyle, StoredNumber, holds_numbers
+from kmeans_studio.formats.tables.doubts import DoubtError
+from kmeans_studio.formats.tables.header import NO_NUMBERS
+from kmeans_studio.formats.tables.layout import HEAD_ROWS, Layout, find_layout
+from kmeans_studio.formats.tables.source import Content, Source, open_content
+from kmeans_studio.formats.tables.splitting import Row
 from kmeans_studio.settings.reading import TableOptions
 
-SHEET_ROWS = 1_048_576
-SHEET_COLUMNS = 16_384
-
-
-class SheetText(str):
-    """The text of a date, a truth value or a string, with the value itself for an export to .xlsx."""
-
-    value: Any
-
-
-def _cell_text(value: Any) -> str:
-    if value is None:
-        return ""
-    if type(value) in (int, float):
-        return StoredNumber(value)
-    is_date = isinstance(value, datetime.datetime) and value.time() == datetime.time()
-    text = SheetText(value.date() if is_date else value)
-    text.value = value.date() if is_date else value
-    return text
+_BLOCK_CELLS = 100_000
 
 
 @contextmanager
 def _faults() -> Iterator[None]:
     try:
         yield
-    except MemoryError:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its ZIP and XML readers raise
-        raise ContentError("it is not an .xlsx workbook, or is damaged or cut short") from error
+    except PasswordError as error:
+        raise ContentError("it is protected by a password") from error
+    except CalamineError as error:
+        if "limit" in str(error):
+            raise ContentError("a sheet spans too many cells; clear any stray one far from the table") from error
+        raise ContentError("it is not a workbook, or is damaged or cut short") from error
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # as Rust reports some damage; it cannot be imported
+            raise
+        raise ContentError("it is a damaged workbook") from error
 
 
-def _batches(sheet: Any, first: int, size: int) -> Iterator[Rows]:
-    sheet.reset_dimensions()  # Some programs record a wrong size, which would cut rows off.
-    numbered = enumerate(islice(sheet.iter_rows(values_only=True), first - 1, SHEET_ROWS), first)
-    texts = ((line, [_cell_text(value) for value in values]) for line, values in numbered)
-    filled = ((line, cells[:width]) for line, cells in texts if (width := filled_width(cells)))
-    while True:
-        with _faults():
-            batch = list(islice(filled, size))
-        if not batch:
-            return
-        yield Rows([cells for _, cells in batch], [line for line, _ in batch])
+def _text(value: object) -> str:
+    if type(value) in (int, float):
+        return StoredNumber(str(value).removesuffix(".0"))
+    return str(value)
 
 
-def _head(sheet: Any, first: int) -> Rows:
-    rows = next(_batches(sheet, first, HEAD_ROWS), Rows([], []))
-    width = max(map(len, rows.cells), default=0)
-    return Rows([cells + [""] * (width - len(cells)) for cells in rows.cells], rows.lines)
+def _in_style(cell: str, style: NumberStyle) -> str:
+    """A stored number takes the decimal mark of the numbers that were typed as text beside it."""
+    return cell.replace(".", style.decimal) if isinstance(cell, StoredNumber) else cell
 
 
-def _choose(sheets: list[Any], wanted: str | int | None) -> int:
-    titles = [sheet.title for sheet in sheets]
-    if wanted in titles:
-        return titles.index(wanted)
-    if str(wanted).isdecimal() and 1 <= int(str(wanted)) <= len(sheets):
-        return int(str(wanted)) - 1
-    if wanted is not None:
-        cause = f"it has no sheet {quoted(str(wanted))}"
-    else:
-        titles = [
-            sheet.title
-            for sheet in sheets
-            if sheet.sheet_state == "visible"
-            and any(readings(cell) for cells in _head(sheet, 1).cells for cell in cells)
-        ]
-        if not titles:
-            raise ContentError(NO_NUMBERS)
-        if len(titles) == 1:
-            return _choose(sheets, titles[0])
-        cause = "several sheets hold numbers"
-    choices = tuple((title, title) for title in titles)
-    raise DoubtError(f"{cause}; choose one of {', '.join(map(quoted, titles))}", "sheet", choices)
+def _rows(values: Sequence[Sequence[object]], first: int = 1) -> list[Row]:
+    rows = (Row(line, [_text(value) for value in row]) for line, row in enumerate(values, first))
+    return [row for row in rows if row.width]
 
 
 class SheetSource(Source):
-    needs_byte_order_mark = True
+    byte_order_mark = True
 
-    def __init__(self, opener: Opener, options: TableOptions) -> None:
-        self.opener = opener
-        with self._sheets() as sheets:
-            self._position = _choose(sheets, options.sheet)
-            head = _head(sheets[self._position], (options.skip_rows or 0) + 1)
-        self.layout = find_layout(head, "", options)
+    def __init__(self, content: Content, options: TableOptions) -> None:
+        self._options = options
+        with open_content(content) as (file, _), _faults():
+            self._book = CalamineWorkbook.from_filelike(file)
+        self.sheets = tuple(self._book.sheet_names)
 
-    @contextmanager
-    def _sheets(self) -> Iterator[list[Any]]:
-        with self.opener() as file:
-            # Its warnings are about styles and extensions that would be lost on saving.
-            with _faults(), warnings.catch_warnings(action="ignore", category=UserWarning):
-                workbook = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            with closing(workbook):
-                yield workbook.worksheets
+    def _read(self, sheet: str, rows: int | None = None) -> list[list[object]]:
+        with _faults():
+            cells = self._book.get_sheet_by_name(sheet, load_merged_cells=False)
+            values = cells.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
+        return [[value.value if isinstance(value, CellError) else value for value in row] for row in values]
 
-    def blocks(self) -> Iterator[CellBlock]:
-        return marking_last(self._blocks())
+    def _holds_numbers(self, sheet: str) -> bool:
+        return any(holds_numbers(cell) for row in _rows(self._read(sheet, HEAD_ROWS)) for cell in row.cells)
 
-    def _blocks(self) -> Iterator[CellBlock]:
-        with self._sheets() as sheets:
-            sheet = sheets[self._position]
-            last_line = sheet.max_row or SHEET_ROWS
-            for rows in _batches(sheet, self.layout.first_line, BLOCK_CELLS // self.layout.width + 1):
-                yield CellBlock(partial(Rows, *rows), self, min(1.0, rows.lines[-1] / last_line))
+    def _choose_sheet(self) -> str:
+        wanted = self._options.sheet
+        if wanted is None:
+            titles = [sheet.name for sheet in self._book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+            if len(titles) > 1:
+                titles = list(filter(self._holds_numbers, titles))
+            if not titles:
+                raise ContentError(NO_NUMBERS)
+            if len(titles) == 1:
+                return titles[0]
+            cause = "several sheets hold numbers"
+        else:
+            titles = list(self.sheets)
+            if wanted in titles:
+                return str(wanted)
+            if str(wanted).isdecimal() and 1 <= int(wanted) <= len(titles):
+                return titles[int(wanted) - 1]
+            cause = f"it has no sheet {quoted(str(wanted))}"
+        choices = tuple((title, title) for title in titles)
+        raise DoubtError(f"{cause}; choose one of {', '.join(map(quoted, titles))}", "sheet", choices)
+
+    @cached_property
+    def _values(self) -> list[list[object]]:
+        self.sheet = self._choose_sheet()
+        return self._read(self.sheet)
+
+    def raw_rows(self, count: int) -> list[Row]:
+        return _rows(self._values[:count])
+
+    @cached_property
+    def layout(self) -> Layout:
+        skipped = self._options.skip_rows or 0
+        values = self._values[skipped:]
+        width = len(values[0]) if values else 0
+        return find_layout(_rows(values[:HEAD_ROWS], skipped + 1), "", self._options, least_width=width)
+
+    def blocks(self) -> Iterator[Block]:
+        return setting_aside(self._blocks())
+
+    def _blocks(self) -> Iterator[Block]:
+        layout = self.layout
+        step = _BLOCK_CELLS // layout.width
+        for start in range(layout.first_line - 1, len(self._values), step):
+            if rows := _rows(self._values[start : start + step], start + 1):
+                cells = [list(map(_in_style, row.cells, layout.styles)) for row in rows]
+                lines = np.array([row.line for row in rows])
+                stored = [self._values[row.line - 1] for row in rows]
+                yield Block(
+                    layout, columns_of(cells, layout.width), lines, lines[-1] / len(self._values), stored=stored
+                )

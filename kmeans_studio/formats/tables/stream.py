@@ -1,65 +1,159 @@
 """A table too large for memory, read again for each pass."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from kmeans_studio.errors import FileError
+from kmeans_studio.formats.tables.ahead import map_ahead
 from kmeans_studio.formats.tables.cells import TEXT
-from kmeans_studio.formats.tables.columns import number_names, positions, read_columns
-from kmeans_studio.formats.tables.export import check_labels, export_labelled
+from kmeans_studio.formats.tables.columns import NamedColumns, all_numbers, join_fields, judge_columns
+from kmeans_studio.formats.tables.doubts import reading_table
+from kmeans_studio.formats.tables.export import Labelled, export_labelled
+from kmeans_studio.formats.tables.notes import Notes
 from kmeans_studio.formats.tables.opening import open_source
-from kmeans_studio.formats.tables.options import reading_table
-from kmeans_studio.formats.tables.source import Block
+from kmeans_studio.formats.tables.source import Source
+from kmeans_studio.formats.tables.table import table_of_blocks
+from kmeans_studio.jobs import Job, Progress
 from kmeans_studio.settings.reading import AUTOMATIC, TableOptions
 
-_HEAD_BLOCKS = 4
+if TYPE_CHECKING:
+    from kmeans_studio.formats.tables.blocks import Block
 
 
-class TableStream:
-    """`columns`, with their values, and `notices` describe only the head of the file."""
+class Chunk(NamedTuple):
+    block: "Block"
+    values: np.ndarray  # (complete rows, chosen columns)
+    is_complete: np.ndarray  # (rows,) whether each has a number in every chosen column
 
-    def __init__(self, path: Path, options: TableOptions) -> None:
-        self.path, self.name = path, path.name
-        with reading_table(self.name):
-            self.source = open_source(lambda: path.open("rb"), options)
-            head = islice(self.source.blocks(), _HEAD_BLOCKS)
-            self.columns, self.notices = read_columns(self.source.layout, head)
-        self.default_columns = number_names(self.columns)
 
-    def _numbers(self, names: Sequence[str]) -> Iterator[tuple[Block, np.ndarray]]:
-        wanted = positions(self.columns, names, self.name)
+class Labelling(NamedTuple):
+    rows_skipped: int
+    notices: tuple[str, ...]
+
+
+class _Lottery:
+    """An even sample of a stream of unknown length: the rows that drew the smallest lots."""
+
+    def __init__(self, size: int, seed: int) -> None:
+        self.rows_seen = 0
+        self._size = size
+        self._generator = np.random.default_rng(seed)
+        self._bar = 1.0  # a row whose lot is not below this can no longer be in the sample
+        self._lots: list[np.ndarray] = []
+        self._places: list[np.ndarray] = []
+        self._parts: list[list[np.ndarray]] = []
+
+    def add(self, block: "Block") -> None:
+        lots = self._generator.random(len(block))
+        drawn = np.flatnonzero(lots < self._bar)
+        if len(drawn):
+            self._lots.append(lots[drawn])
+            self._places.append(self.rows_seen + drawn)
+            self._parts.append(all_numbers(block.take(drawn)))
+        self.rows_seen += len(block)
+        if sum(map(len, self._lots)) > 1.5 * self._size:
+            self._lower_bar()
+
+    def _lower_bar(self) -> None:
+        lots = np.concatenate(self._lots)
+        if len(lots) > self._size:
+            self._bar = np.partition(lots, self._size)[self._size]
+        kept = lots < self._bar
+        self._lots = [lots[kept]]
+        self._places = [np.concatenate(self._places)[kept]]
+        self._parts = [[np.concatenate(column, axis=1)[:, kept] for column in zip(*self._parts, strict=True)]]
+
+    def sample(self) -> tuple[list[np.ndarray], np.ndarray]:
+        """The values of each field, and each row's index in the stream."""
+        self._lower_bar()
+        return join_fields(self._parts), self._places[0]
+
+
+@dataclass(frozen=True, eq=False)
+class TableStream(NamedColumns):
+    """`columns`, with their values, describe the head of the file, or an even sample of it after `sampled`."""
+
+    path: Path
+    source: Source = field(repr=False)
+    rows: int | None = None  # in the whole file, once it has been sampled
+
+    def sampled(self, size: int, seed: int) -> Job["TableStream"]:
+        """One pass, which judges the columns from up to `size` rows drawn from all over the file."""
+        lottery = _Lottery(size, seed)
         with reading_table(self.name):
             for block in self.source.blocks():
-                values = np.ascontiguousarray(block.numbers(wanted))
-                values[values == TEXT] = np.nan
-                yield block, values
+                lottery.add(block)
+                yield Progress("Sampling", block.fraction)
+            columns = judge_columns(self.source.layout, *lottery.sample())
+        return replace(self, columns=columns, rows=lottery.rows_seen)
 
-    def chunks(self, names: Sequence[str]) -> Iterator[tuple[np.ndarray, float]]:
-        """Every row in order, as (rows, names) float64 with NaN for gaps, and the fraction done."""
-        return ((values, block.fraction) for block, values in self._numbers(names))
+    def chunks(self, names: Sequence[str], notes: Notes | None = None) -> Iterator[Chunk]:
+        """One pass over the numbers of these columns. What is left out is added to `notes`."""
+        fields = [self.source.layout.fields[index] for index in self.indices(names)]
+        positions = {field.position for field in fields}
 
-    def write_labelled(
-        self, names: Sequence[str], label: Callable[[np.ndarray], np.ndarray], path: str | PathLike[str]
-    ) -> Generator[float, None, None]:
-        """Export every row, yielding the fraction done. Closing this early leaves the target as it was.
-
-        `label` is given only the rows that have a number in each named column.
-        """
-
-        def labelled() -> Iterator[tuple[Block, np.ndarray]]:
-            for block, values in self._numbers(names):
-                complete = ~np.isnan(values).any(axis=1)
-                labels = np.full(len(values), -1)
-                if complete.any():
-                    labels[complete] = check_labels(label(values[complete]), int(complete.sum()))
-                yield block, labels
+        def parse(block: "Block") -> tuple["Block", dict[int, np.ndarray], np.ndarray, np.ndarray]:
+            numbers = {position: block.numbers(position) for position in positions}
+            by_field = np.stack([numbers[field.position][field.item] for field in fields])
+            return block, numbers, np.ascontiguousarray(by_field.T), (by_field < TEXT).all(axis=0)
 
         with reading_table(self.name):
-            yield from export_labelled(self.source, labelled(), path)
+            for block, numbers, values, is_complete in map_ahead(parse, self.source.blocks()):
+                if is_complete.all():
+                    yield Chunk(block, values, is_complete)
+                    continue
+                if notes:
+                    notes.add_set_aside(block)
+                    notes.add_incomplete(block, [field.name for field in fields], ~np.isfinite(values))
+                    for position in positions:
+                        notes.add_text_cells(block, position, numbers[position])
+                yield Chunk(block, values[is_complete], is_complete)
+
+    def label_rows(
+        self,
+        names: Sequence[str],
+        label: Callable[[np.ndarray], np.ndarray],
+        path: str | PathLike[str] | None = None,
+        cluster_names: Sequence[str] | None = None,
+    ) -> Job[Labelling]:
+        """One pass that calls `label` on the complete rows, and writes every row to `path` if that is given.
+
+        Closing it early leaves the target as it was.
+        """
+        notes = Notes(self.source)
+        rows_labelled = 0
+        rows_skipped = 0
+
+        def labelled() -> Iterator[Labelled]:
+            nonlocal rows_labelled, rows_skipped
+            for chunk in self.chunks(names, notes):
+                labels = np.full(len(chunk.block), -1)
+                if len(chunk.values):
+                    labels[chunk.is_complete] = label(chunk.values)
+                rows_labelled += len(chunk.values)
+                rows_skipped += len(labels) - len(chunk.values)
+                yield Labelled(chunk.block, labels)
+            if not rows_labelled:
+                raise FileError(f"Cannot label {self.name}: no row has a number in every chosen column.")
+
+        if path is None:
+            for block, _ in labelled():
+                yield Progress("Labelling", block.fraction)
+        else:
+            yield from export_labelled(self.source, self.path, labelled(), path, cluster_names)
+        notices = notes.about_file(self.columns, self.expand(names)) + notes.about_incomplete_rows()
+        return Labelling(rows_skipped, notices)
 
 
 def open_stream(path: str | PathLike[str], options: TableOptions = AUTOMATIC) -> TableStream:
-    return TableStream(Path(path), options)
+    name = Path(path).name
+    with reading_table(name):
+        source = open_source(Path(path), options)
+        head = table_of_blocks(source, list(islice(source.blocks(), 1)), name)
+    return TableStream(name, head.columns, Path(path), source)

@@ -1,37 +1,46 @@
-"""Delimited and aligned text."""
+"""Delimited and aligned text.
+
+pyarrow splits each block in which every line is one full row. A block with anything else in it, such as a short row
+or a line break in a cell, goes to `csv`, which is slower but can say on which line each row is.
+"""
 
 import codecs
 import io
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
-from itertools import islice, repeat
-from typing import BinaryIO, cast
+from functools import cached_property, partial
+from itertools import chain, islice
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
 from kmeans_studio.formats.decoding import decode
-from kmeans_studio.formats.file_kinds import ContentError, looks_binary
-from kmeans_studio.formats.tables.cells import as_python_text
-from kmeans_studio.formats.tables.layout import HEAD_ROWS, find_layout
-from kmeans_studio.formats.tables.options import DoubtError
-from kmeans_studio.formats.tables.source import CellBlock, Opener, Source, marking_last, may_hold_subtotals
-from kmeans_studio.formats.tables.splitting import Rows, choose_separator, split_rows
-from kmeans_studio.settings.reading import SPACES, WIDE_SPACES, TableOptions
+from kmeans_studio.formats.file_kinds import ContentError, looks_binary, quoted
+from kmeans_studio.formats.tables import arrow
+from kmeans_studio.formats.tables.blocks import Block, block_bytes, columns_of, setting_aside
+from kmeans_studio.formats.tables.cells import readings
+from kmeans_studio.formats.tables.doubts import DoubtError
+from kmeans_studio.formats.tables.layout import HEAD_ROWS, Layout, find_layout
+from kmeans_studio.formats.tables.source import Content, Source, open_content
+from kmeans_studio.formats.tables.splitting import (
+    CODE_FENCE,
+    Row,
+    choose_separator,
+    is_aligned,
+    split_rows,
+    try_separator,
+)
+from kmeans_studio.settings.reading import SPACES, TableOptions
 
-BLOCK_CHARACTERS = 1 << 18
 _MAX_LINE = 1 << 22
+_HEAD_CHARACTERS = 1 << 18
 _MIN_HEAD_LINES = 12
 _ENCODING_BYTES = 1 << 22
-
-
-def _encoding_of(head: bytes) -> str:
-    if len(head) == _ENCODING_BYTES:  # End after ASCII, so as not to cut a character in two.
-        ends = (end for end in range(len(head), 0, -4) if head[end - 4 : end].isascii())
-        head = head[: next(ends, len(head))]
-    return decode(head)[1]
+_EXCEL_SEPARATOR = re.compile(r'(?i)"?sep=([^"\r\n])"?[,;\s]*')
 
 
 def _check_is_text(text: str) -> None:
@@ -44,7 +53,7 @@ def _check_is_text(text: str) -> None:
                 "encoding",
                 (("Read as UTF-16", encoding),),
             )
-    raise ContentError("it is not a table in text, .xlsx or .npy form")
+    raise ContentError("it is not a table of any kind that is read, or is cut short")
 
 
 def _lines(file: io.TextIOWrapper) -> Iterator[str]:
@@ -54,108 +63,175 @@ def _lines(file: io.TextIOWrapper) -> Iterator[str]:
         yield line
 
 
-def _next_lines(file: io.TextIOWrapper) -> list[str]:
-    text = file.read(BLOCK_CHARACTERS) + next(_lines(file), "")
+def _read_whole_lines(file: io.TextIOWrapper, characters: int) -> str:
+    return file.read(characters) + next(_lines(file), "")
+
+
+def _split_lines(text: str) -> list[str]:
     return io.StringIO(text, newline="").readlines()
 
 
-class _PlainBlock(CellBlock):
-    """Lines without quotes, whose numbers NumPy's C reader can usually take without making cells."""
+def _split_delimited(text: str, separator: str, length: int) -> list[pa.Array] | None:
+    has_quotes = '"' in text
+    has_spaces = " " in text
+    if not separator.isascii() or (
+        has_quotes and has_spaces and re.search(rf'(?m)(^|{re.escape(separator)}) +"', text)
+    ):
+        return None  # to pyarrow, a quote after a space is part of the cell
+    data = text.encode("utf-8", "surrogateescape")
+    names = [str(position) for position in range(length)]
+    try:
+        table = csv.read_csv(
+            pa.py_buffer(data),
+            csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+            csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except (pa.ArrowInvalid, UnicodeDecodeError):
+        return None
+    columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+    if has_quotes and any(re.search(b"[\r\n]", arrow.joined_bytes(column)) for column in columns):
+        return None
+    if has_spaces and '" ' not in text:
+        return [pc.ascii_ltrim(column, " ") for column in columns]
+    return columns
 
-    def __init__(self, lines: list[str], first: int, source: Source, fraction: float) -> None:
-        super().__init__(lambda: split_rows(lines, source.separator, first)[0], source, fraction)
-        self._lines = lines
 
-    def numbers(self, columns: Sequence[int]) -> np.ndarray:
-        if not self.is_last:
-            with suppress(ValueError):
-                values = self._load(columns)
-                return np.where(np.isfinite(values), values, np.nan)
-        return super().numbers(columns)
+def _split_at_spaces(text: str, length: int) -> list[pa.Array] | None:
+    if '"' in text:
+        return None
+    rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(arrow.from_strings(_split_lines(text))))
+    if np.any(pc.list_value_length(rows).to_numpy() != length):
+        return None
+    cells = rows.flatten()
+    return [cells.take(np.arange(position, len(cells), length)) for position in range(length)]
 
-    def _load(self, columns: Sequence[int]) -> np.ndarray:
-        """Raises ValueError unless every row is regular and every cell a plain number."""
-        layout, separator, lines = self.source.layout, self.source.separator, self._lines
-        style, *others = {layout.styles[column] for column in columns}
-        text = "".join(lines)
-        plain = as_python_text(text, style)
-        if plain is None or others or separator == WIDE_SPACES or separator == style.decimal:
-            raise ValueError
-        if 0 not in columns and may_hold_subtotals(text):
-            raise ValueError
-        if plain != text:
-            lines = io.StringIO(plain, newline="").readlines()
-        if separator == SPACES:
-            values = np.loadtxt(lines, comments=None, ndmin=2)
-            if values.shape[1] != layout.width or not text.isascii():
-                raise ValueError
-            return values[:, columns]
-        if max(map(str.count, lines, repeat(separator))) >= layout.written_width:
-            raise ValueError
-        return np.loadtxt(lines, delimiter=separator, usecols=columns, comments=None, ndmin=2)
+
+def _rows_with_cells(columns: list[pa.Array]) -> np.ndarray:
+    is_blank = np.ones(len(columns[0]), bool)
+    for column in columns:
+        if is_blank.any():
+            is_blank &= arrow.matches(column, "^[\\s\xa0\\x00\\x1a]*$")
+    return np.flatnonzero(~is_blank)
 
 
 class TextSource(Source):
-    def __init__(self, opener: Opener, options: TableOptions) -> None:
-        self.opener = opener
-        with opener() as raw:
-            head = raw.read(_ENCODING_BYTES)
-            self._size = raw.seek(0, io.SEEK_END)
-        self.encoding = codecs.lookup(options.encoding or _encoding_of(head)).name
-        self.needs_byte_order_mark = self.encoding != "utf-8" or head.startswith(codecs.BOM_UTF8)
-        first = (options.skip_rows or 0) + 1
-        with self._open(first) as file:
-            lines = _next_lines(file)
-            lines += islice(_lines(file), max(0, _MIN_HEAD_LINES - len(lines)))
-            _check_is_text("".join(lines[:HEAD_ROWS]))
-            declared = re.fullmatch(r'(?i)"?sep=([^"\r\n])"?[,;\s]*', lines[0]) if lines else None
-            if declared:
-                lines, first = lines[1:], first + 1
-            self.separator = options.separator or (
-                declared[1] if declared else choose_separator(lines, options.decimal, first)
-            )
-            rest = (line for part in (lines[HEAD_ROWS:], _lines(file)) for line in part)
-            rows, _ = split_rows(lines[:HEAD_ROWS], self.separator, first, rest)
-        self.layout = find_layout(rows, self.separator, options)
-        if not options.encoding and not self.encoding.startswith("utf"):
-            notice = f"The text was read as {self.encoding}; give its encoding if names look wrong."
-            self.layout = replace(self.layout, notices=(*self.layout.notices, notice))
+    row_word = "line"
+
+    def __init__(self, content: Content, options: TableOptions) -> None:
+        self.content = content
+        self._options = options
+        with open_content(content) as (file, _):
+            start = file.read(_ENCODING_BYTES)
+        if len(start) == _ENCODING_BYTES:  # End after ASCII, so as not to cut a character in two.
+            start = start[: next((end for end in range(len(start), 0, -4) if start[end - 4 : end].isascii()), None)]
+        self.encoding = codecs.lookup(options.encoding or decode(start)[1]).name
+        if self.encoding != "utf-8" or start.startswith(codecs.BOM_UTF8):
+            self.byte_order_mark = True
+        else:  # A file goes back as it came. Pasted text may well come from Excel, and return there.
+            self.byte_order_mark = isinstance(content, bytes) and not content.isascii()
 
     @contextmanager
-    def _open(self, line: int) -> Iterator[io.TextIOWrapper]:
-        """The text from the start of a line. Stray bytes pass through to an export unchanged."""
+    def _open(self, line: int) -> Iterator[tuple[io.TextIOWrapper, Callable[[], float]]]:
+        """The text from the start of a line."""
         try:
-            with io.TextIOWrapper(self.opener(), self.encoding, "surrogateescape", newline="") as file:
+            with open_content(self.content) as (binary, fraction_read):
+                file = io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="")
                 if file.read(1) != "\ufeff":
                     file.seek(0)
                 for _ in islice(_lines(file), line - 1):
                     pass
-                yield file
+                yield file, fraction_read
         except UnicodeError as error:
             raise ContentError(f"it is cut short, or is not {self.encoding} text") from error
 
+    @cached_property
+    def layout(self) -> Layout:
+        first = (self._options.skip_rows or 0) + 1
+        with self._open(first) as (file, _):
+            lines = _split_lines(_read_whole_lines(file, _HEAD_CHARACTERS))
+            lines += islice(_lines(file), max(0, _MIN_HEAD_LINES - len(lines)))
+            _check_is_text("".join(lines))
+            separator = self._options.separator
+            if lines and (declared := _EXCEL_SEPARATOR.fullmatch(lines[0])):
+                separator = separator or declared[1]
+                del lines[0]
+                first += 1
+            self.separator = separator or choose_separator(lines, self._options.decimal, first)
+            rows, _ = split_rows(lines[:HEAD_ROWS], self.separator, first, chain(lines[HEAD_ROWS:], _lines(file)))
+        # R quotes or indents its header. Between commas or spaces, a bare one that is too short may be something else.
+        is_as_r_writes = bool(lines) and (lines[0][0] in '" ' or self.separator == "\t")
+        layout = find_layout(rows, self.separator, self._options, expect_row_names=is_as_r_writes and _are_names(rows))
+        if self._options.encoding or self.encoding.startswith("utf"):
+            return layout
+        notice = f"The text was read as {self.encoding}; give its encoding if names look wrong."
+        return replace(layout, notices=(*layout.notices, notice))
+
+    def raw_rows(self, count: int) -> list[Row]:
+        with self._open(1) as (file, _):
+            lines = list(islice(_lines(file), count))
+        whole = [Row(number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, 1) if line.strip()]
+        return (self.separator and try_separator(lines, self.separator)) or whole
+
     def is_longer_than(self, rows: int) -> bool:
-        if self._size <= rows:
-            return False
         lines = 1 - self.layout.first_line
-        with self.opener() as file:
+        with open_content(self.content) as (file, _):
             while lines <= rows and (data := file.read(1 << 22)):
                 lines += data.count(b"\n") or data.count(b"\r")
         return lines > rows
 
-    def blocks(self) -> Iterator[CellBlock]:
-        return marking_last(self._blocks())
+    def blocks(self) -> Iterator[Block]:
+        return setting_aside(block for block in self._blocks() if len(block))
 
-    def _blocks(self) -> Iterator[CellBlock]:
+    def _blocks(self) -> Iterator[Block]:
         line = self.layout.first_line
-        with self._open(line) as file:
-            while lines := _next_lines(file):
-                text, first = "".join(lines), line
-                fraction = min(1.0, cast(BinaryIO, file.buffer).tell() / self._size)
-                if '"' not in text and re.search("[0-9]", text) and "```" not in text:
-                    line += len(lines)
-                    yield _PlainBlock(lines, first, self, fraction)
+        with self._open(line) as (file, fraction_read):
+            while text := _read_whole_lines(file, block_bytes(self.layout.width)):
+                columns = self._split_tidy(text)
+                if columns is None:
+                    rows, line = split_rows(_split_lines(text), self.separator, line, more=_lines(file))
+                    yield self._untidy_block(rows, fraction_read())
                     continue
-                rows, line = split_rows(lines, self.separator, first, _lines(file))
-                if rows.cells:
-                    yield CellBlock(partial(Rows, *rows), self, fraction)
+                block = Block(self.layout, columns, line + np.arange(len(columns[0])), fraction_read())
+                line += len(block)
+                filled = _rows_with_cells(columns)
+                yield block if len(filled) == len(block) else block.take(filled)
+
+    def _split_tidy(self, text: str) -> list[pa.Array] | None:
+        """The columns, if every line is one row of the usual length."""
+        width = self.layout.width
+        length = max(width, self.layout.row_length)
+        if not text.endswith(("\n", "\r")):
+            text += "\n"  # so that a quote left open shows as a line break in a cell
+        if "`" in text and CODE_FENCE in text:
+            return None
+        if is_aligned(self.separator):
+            columns = _split_at_spaces(text, length) if self.separator == SPACES else None
+        else:
+            columns = _split_delimited(text, self.separator, length)
+        if columns is None or any(arrow.joined_bytes(column).strip() for column in columns[width:]):
+            return None
+        return columns[:width]
+
+    def _untidy_block(self, rows: list[Row], fraction: float) -> Block:
+        width = self.layout.width
+        set_aside = {}
+        for index, row in enumerate(rows):
+            if len(row.cells) < width and is_aligned(self.separator):
+                set_aside[index] = "spaces do not show which cell is missing"
+            elif len(row.cells) > width and row.width > width:
+                if not row.cells[0].startswith("#") and any(map(readings, row.cells)):
+                    raise ContentError(
+                        f"line {row.line} ({quoted(self.separator.join(row.cells))}) has {row.width} cells where "
+                        f"the table has {width}; a cell that holds the separator needs quotes"
+                    )
+                set_aside[index] = "a remark is not data"
+                row.cells[width - 1 :] = [self.separator.join(row.cells[width - 1 :])]  # an export keeps all of it
+        lines = np.array([row.line for row in rows])
+        return Block(self.layout, columns_of([row.cells for row in rows], width), lines, fraction, set_aside)
+
+
+def _are_names(rows: list[Row]) -> bool:
+    """Whether the first cells below the top row could name their rows."""
+    cells = [row.cells[0] for row in rows[1:]]
+    return len(set(cells)) == len(cells) and all(cell.isdecimal() or not readings(cell) for cell in cells)

@@ -1,0 +1,25 @@
+"""Work on the next few blocks while the caller is busy with this one. pyarrow releases the GIL."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from kmeans_studio.native.threads import thread_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_MOST_THREADS = 4  # each holds a block, and one thread reads for them all
+
+
+def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, in order and in bounded memory."""
+    threads = min(thread_count(), _MOST_THREADS)
+    waiting: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads, thread_name_prefix="kmeans-table") as pool:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

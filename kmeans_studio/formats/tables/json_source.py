@@ -1,0 +1,119 @@
+"""JSON records: in a list, one to a line, under one key of an object, or turned into an object of columns."""
+
+import io
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, islice
+
+import numpy as np
+
+from kmeans_studio.formats.decoding import decode
+from kmeans_studio.formats.file_kinds import ContentError
+from kmeans_studio.formats.tables.blocks import Block, columns_of
+from kmeans_studio.formats.tables.cells import infer_styles
+from kmeans_studio.formats.tables.header import NO_ROWS
+from kmeans_studio.formats.tables.layout import HEAD_ROWS, Layout, check_width, usual_vector_length
+from kmeans_studio.formats.tables.source import Content, Source, open_content
+from kmeans_studio.settings.reading import TableOptions
+
+_BLOCK_RECORDS = 2000
+Cells = dict[str, str]  # of one record, by column
+
+
+def _parse(text: str, first_line: int = 1) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ContentError(f"its JSON is damaged or cut short on line {first_line + error.lineno - 1}") from error
+    except (RecursionError, ValueError) as error:
+        raise ContentError("its JSON is too deeply nested, or has a number that is too long") from error
+
+
+def _records_in(document: object) -> list[object]:
+    if isinstance(document, list):
+        return document
+    if not isinstance(document, dict) or "format" in document:
+        raise ContentError("it is JSON, but not a table")
+    lists = [value for value in document.values() if isinstance(value, list) and value]
+    if not all(isinstance(value, list | dict) for value in document.values()) or any(
+        isinstance(values[0], dict) for values in lists
+    ):
+        tables = [values for values in lists if isinstance(values[0], dict)]
+        if len(tables) > 1:
+            raise ContentError("it holds several lists of records, where a table is one")
+        return tables[0] if tables else [document]
+    if document.keys() - {"index"} == {"columns", "data"}:  # as pandas writes with orient="split"
+        return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+    rows: dict[object, dict[str, object]] = {}
+    for name, column in document.items():
+        for key, value in column.items() if isinstance(column, dict) else enumerate(column):
+            rows.setdefault(key, {})[name] = value
+    return list(rows.values())
+
+
+def _cells(record: object, prefix: str = "") -> Cells:
+    """A nested key is named as `outer.inner`."""
+    if isinstance(record, list):
+        record = {f"column {number}": value for number, value in enumerate(record, 1)}
+    if not isinstance(record, dict):
+        return _cells([record])
+    cells = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            cells |= _cells(value, f"{prefix}{key}.")
+        elif value is not None:
+            cells[f"{prefix}{key}"] = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return cells
+
+
+class JsonSource(Source):
+    row_word = "record"
+
+    def __init__(self, content: Content, options: TableOptions) -> None:
+        self._content = content
+        self._options = options
+
+    @cached_property
+    def _whole(self) -> list[object] | None:
+        """The records of a single document. None for one record to a line, which is never held whole."""
+        with open_content(self._content) as (file, _):
+            first = file.readline()
+            second = next(filter(bytes.strip, file), b"")
+            if b"\0" not in first and first.rstrip().endswith((b"}", b"]")) and second.startswith((b"{", b"[")):
+                return None
+            data = first + second + file.read()
+        return _records_in(_parse(decode(data)[0]))
+
+    def _records(self) -> Iterator[tuple[Cells, float]]:
+        """Each record, with the fraction of the file up to it."""
+        if self._whole is not None:
+            for number, record in enumerate(self._whole, 1):
+                yield _cells(record), number / len(self._whole)
+            return
+        with open_content(self._content) as (file, fraction_read):
+            lines = io.TextIOWrapper(file, self._options.encoding or "utf-8-sig", "surrogateescape")
+            for number, line in enumerate(lines, 1):
+                if line.strip():
+                    yield _cells(_parse(line.rstrip(), number)), fraction_read()
+
+    @cached_property
+    def layout(self) -> Layout:
+        names = list(dict.fromkeys(chain.from_iterable(cells for cells, _ in self._records())))
+        if not names:
+            raise ContentError(NO_ROWS)
+        check_width(len(names))
+        head = [cells for cells, _ in islice(self._records(), HEAD_ROWS)]
+        columns = [[cells[name] for cells in head if name in cells] for name in names]
+        styles = infer_styles(columns, "", self._options.decimal or ".")
+        return Layout(names, styles, [usual_vector_length(cells) for cells in columns])
+
+    def blocks(self) -> Iterator[Block]:
+        layout = self.layout
+        records = self._records()
+        first = 1
+        while batch := list(islice(records, _BLOCK_RECORDS)):
+            rows = [[cells.get(name, "") for name in layout.header or ()] for cells, _ in batch]
+            _, fraction = batch[-1]
+            yield Block(layout, columns_of(rows, layout.width), first + np.arange(len(rows)), fraction)
+            first += len(rows)
