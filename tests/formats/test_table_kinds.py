@@ -101,7 +101,7 @@ def test_every_kind_gives_the_same_table(name, tmp_path):
 
 @pytest.mark.parametrize("name", [name for name in FILES if name not in ("a.csv", "a.jsonl")])
 def test_a_file_that_is_cut_short_is_refused(name):
-    with pytest.raises(FileError, match="cut short|damaged"):
+    with pytest.raises(FileError, match=r"cut short|damaged"):
         read_table(FILES[name][: len(FILES[name]) // 3])
 
 
