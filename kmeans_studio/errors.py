@@ -1,5 +1,7 @@
 """Errors whose message is one sentence, fit to show a user."""
 
+from pathlib import Path
+
 
 class StudioError(Exception):
     """Anything that went wrong for a reason the user can understand."""
@@ -11,6 +13,14 @@ class SettingsError(StudioError, ValueError):
 
 class FileError(StudioError):
     """A file that cannot be read or written. The message names the file and the cause."""
+
+
+class MissingSourceError(FileError):
+    """A project's source that is no longer where the project says."""
+
+    def __init__(self, message: str, path: Path) -> None:
+        super().__init__(message)
+        self.path = path
 
 
 class GoalError(StudioError):

@@ -1,60 +1,52 @@
 """`kmeans-studio cluster`."""
 
 import argparse
-import csv
 import json
-import sys
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from kmeans_studio.cli.running import compile_first, drive, printable, refuse_existing, tell
-from kmeans_studio.errors import FileError, SettingsError
-from kmeans_studio.formats.tables import AmbiguousTableError, TableOptions, check_export_path
+from kmeans_studio.cli.console import drive, printable, read_input, tell, write_output
+from kmeans_studio.cli.flags import given_options
+from kmeans_studio.cli.running import compile_first
+from kmeans_studio.errors import FileError
+from kmeans_studio.formats.tables import AmbiguousTableError, check_export_path
 from kmeans_studio.native import warmup
+from kmeans_studio.options.table import READING_OPTIONS, TABLE_OPTIONS
 from kmeans_studio.phrases import count_of
-from kmeans_studio.pipeline.commands import option, quoted
-from kmeans_studio.settings.fit import STARTS
-from kmeans_studio.settings.table import PointSettings
+from kmeans_studio.pipeline.outputs import OutputPlan
+from kmeans_studio.shell import quoted
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = {field.name: getattr(arguments, field.name, None) for field in fields(PointSettings) + fields(TableOptions)}
-    options["standardize"] = arguments.standardize or None
-    if arguments.columns is not None:
-        options["columns"] = next(csv.reader([arguments.columns], skipinitialspace=True))
-    if arguments.init not in (None, *STARTS):
-        options["init"] = _centres(arguments.init)
-    targets = [Path(path) for path in (arguments.output, arguments.export_centers) if path]
-    if len({target.absolute() for target in targets}) < len(targets):
-        raise SettingsError("The labelled table and the centres need a file each.")
-    for target in targets:
-        check_export_path(target)
-    refuse_existing(targets, arguments.overwrite)
+    options = TABLE_OPTIONS.parse(given_options(arguments, TABLE_OPTIONS))
+    options |= READING_OPTIONS.parse(given_options(arguments, READING_OPTIONS))
+    source = Path(arguments.table)
+    plan = OutputPlan([source])
+    if arguments.output:
+        check_export_path(arguments.output)
+        plan.add_named(arguments.output, arguments.overwrite, replacing=source)
+    if arguments.export_centers:
+        check_export_path(arguments.export_centers)
+        plan.add_named(arguments.export_centers, arguments.overwrite)
     compile_first(warmup.FOR_POINTS)
 
     from kmeans_studio.pipeline.table.api import cluster_file  # loads the compiler
 
-    table = sys.stdin.buffer.read() if arguments.table == "-" else arguments.table
+    table = read_input() if arguments.table == "-" else arguments.table
     files = {"output": arguments.output, "overwrite": arguments.overwrite, "stream": arguments.stream}
     try:
         result = drive(cluster_file(table, **files, **options))
     except AmbiguousTableError as error:
-        ways = " or ".join(f"{quoted(option(error.option, value))} ({label})" for label, value in error.choices)
-        raise FileError(f"{error} Add {ways or option(error.option, '')[0]}.") from None
+        ways = " or ".join(
+            f"{quoted(READING_OPTIONS[error.option].words(value))} ({label})" for label, value in error.choices
+        )
+        raise FileError(f"{error} Add {ways or READING_OPTIONS[error.option].flag}.") from None
     if arguments.export_centers:
         result.save_centers(arguments.export_centers)
     for notice in result.notices:
         tell(notice)
-    print(json.dumps(_as_json(result)) if arguments.json else _as_text(result))
+    write_output(json.dumps(_as_json(result)) if arguments.json else _as_text(result))
     return 0
-
-
-def _centres(text: str) -> tuple[tuple[float, ...], ...]:
-    try:
-        return tuple(tuple(map(float, center.split(","))) for center in text.strip("; ").split(";"))
-    except ValueError:
-        raise SettingsError(f"--init must be one of {', '.join(STARTS)}, or centres such as '3,3;4,4'.") from None
 
 
 def _as_json(result: Any) -> dict[str, Any]:

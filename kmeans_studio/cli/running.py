@@ -1,28 +1,23 @@
-"""What the commands share: exit status, messages and the progress bar."""
+"""What the commands share: their start, and their exit status."""
 
 import argparse
+import glob
 import os
 import sys
-import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
-from typing import Any, TypeVar
 
-from kmeans_studio.errors import FileError, FrameChoiceError, SettingsError, StudioError
-from kmeans_studio.jobs import Job
+from kmeans_studio.cli.console import tell, tell_fault
+from kmeans_studio.errors import SettingsError, StudioError
+from kmeans_studio.jobs import finish
 from kmeans_studio.native import warmup
 
-T = TypeVar("T")
-_QUIET_SECONDS = 0.4  # a job that ends sooner shows no bar
+_MODULES = {"quantize": "images", "compress": "images", "cluster": "cluster"}
 
 
 def run_command(arguments: argparse.Namespace) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        return import_module(f"kmeans_studio.cli.{arguments.command}").run(arguments)
+        return import_module(f"{__package__}.{_MODULES[arguments.command]}").run(arguments)
     except StudioError as error:
         tell_fault(str(error), type(error))
         return 2 if isinstance(error, SettingsError) else 1
@@ -33,53 +28,34 @@ def run_command(arguments: argparse.Namespace) -> int:
         tell("Stopped.")
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the exit would flush and fail again
         return 1
+    except OSError as error:
+        tell(f"Cannot use {error.filename or 'a file'}: {(error.strerror or str(error)).lower()}.")
+        return 1
+    finally:
+        _drop_unwritten_output()
 
 
-def printable(text: str) -> str:
-    """File and column names can hold control codes, which a terminal would obey."""
-    return "".join(letter if letter.isprintable() else " " if letter.isspace() else "?" for letter in text)
+def _drop_unwritten_output() -> None:
+    """Python would try to write it again as it exits, and print the fault in its own words."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def tell(message: str) -> None:
-    print(("\r\033[K" if sys.stderr.isatty() else "") + printable(message), file=sys.stderr)
-
-
-def tell_fault(message: str, kind: type[Exception] | None) -> None:
-    tell(f"{message} The option is --frame N." if kind is FrameChoiceError else message)
-
-
-def refuse_existing(paths: Sequence[str | Path | None], overwrite: bool) -> None:
-    for path in paths:
-        if path is not None and not overwrite and os.path.isfile(path):  # noqa: PTH113 - this one never raises
-            raise FileError(f"Cannot write {path}: it already exists, and --overwrite was not given.")
+def expanded(names: Sequence[str]) -> list[str]:
+    """The files that each `*` and `?` stands for, since cmd.exe leaves that to the program."""
+    found = []
+    for name in names:
+        is_pattern = ("*" in name or "?" in name) and not os.path.lexists(name)
+        matches = glob.glob(name.replace("[", "[[]")) if is_pattern else []  # noqa: PTH207 - it may be absolute
+        found += sorted(matches) or [name]
+    return found
 
 
 def compile_first(parts: Sequence[str]) -> None:
     if warmup.start_compiling(parts):
         tell(f"{warmup.COMPILING}…")
-        drive(warmup.compiled(parts), bar=False)
-
-
-def drive(job: Job[T], on_detail: Callable[[Any], None] | None = None, bar: bool = True) -> T:
-    """Run a job, with a progress bar if it is slow and a person is watching."""
-    meter, start, bar = None, time.monotonic(), bar and sys.stderr.isatty()
-    try:
-        with closing(job):
-            while True:
-                progress = next(job)
-                if on_detail and progress.detail is not None:
-                    on_detail(progress.detail)
-                if bar and meter is None and time.monotonic() - start > _QUIET_SECONDS:
-                    from tqdm import tqdm
-
-                    meter = tqdm(total=1, leave=False, miniters=0, bar_format="{l_bar}{bar}| {elapsed}")
-                if meter is not None:
-                    meter.set_description_str(progress.stage, refresh=False)
-                    meter.update((progress.fraction or 0) - meter.n)
-    except StopIteration as stop:
-        return stop.value
-    finally:
-        if meter is not None:
-            meter.close()
+        finish(warmup.compiled(parts))

@@ -21,7 +21,7 @@ def atomic_open(path: str | PathLike[str]) -> Iterator[BinaryIO]:
         with Path(path).open("wb") if direct else _replacing(Path(path).resolve(), old) as file:
             yield file
     except OSError as error:
-        raise FileError(f"Cannot write {path}: {(error.strerror or str(error)).lower()}.") from error
+        raise FileError(f"Cannot write {path}: {_cause(error, path)}.") from error
 
 
 def write_bytes(path: str | PathLike[str], data: bytes) -> None:
@@ -34,6 +34,13 @@ def make_folder(path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise FileError(f"Cannot make the folder {path}: {(error.strerror or str(error)).lower()}.") from error
+
+
+def _cause(error: OSError, path: str | PathLike[str]) -> str:
+    # Windows denies access to a file that a program such as Excel has open.
+    if os.name == "nt" and isinstance(error, PermissionError) and os.access(path, os.W_OK) and Path(path).is_file():
+        return "another program seems to have it open, so close it there and try again"
+    return (error.strerror or str(error)).lower()
 
 
 def _status(path: str | PathLike[str]) -> os.stat_result | None:

@@ -25,7 +25,6 @@ from kmeans_studio.jobs import Job, Progress
 from kmeans_studio.native import cache
 from kmeans_studio.native.folders import CACHE_VARIABLE, PACKAGE, cache_folder
 from kmeans_studio.native.threads import thread_count
-from kmeans_studio.settings.image import Settings
 
 COMPILING = "Compiling for this computer (first use only)"
 
@@ -54,15 +53,6 @@ _RECEIPT_KEY = "receipt-1"
 
 _children: dict[str, subprocess.Popen[bytes]] = {}
 _starting = threading.Lock()
-
-
-def parts_for(settings: Settings) -> tuple[str, ...]:
-    usual = settings.dither in ("auto", "none") and settings.min_region <= 1 and settings.effort != "best"
-    return FOR_IMAGES if usual else (*FOR_IMAGES, "extras")
-
-
-def for_writing(pixels: int) -> tuple[str, ...]:
-    return ("joining",) if pixels > 2**20 else ()
 
 
 def get_ready(load: bool) -> Job[None]:

@@ -1,63 +1,132 @@
 """Whatever was dropped, pasted or named, sorted by kind and read. Importing this loads no kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from kmeans_studio.errors import FileError, FrameChoiceError
 from kmeans_studio.formats.images.reading import IMAGE_SUFFIXES, is_image, read_image
 from kmeans_studio.formats.palettes import is_palette, read_palette
-from kmeans_studio.formats.tables import Table, TableOptions, is_table, read_table
 from kmeans_studio.palette import Palette
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.batch.names import Input, find_inputs
+from kmeans_studio.pipeline.batch.inputs import Input, find_inputs
+from kmeans_studio.pipeline.outputs import is_folder
+from kmeans_studio.project.base import Project, Source
+from kmeans_studio.project.files import check_sources, is_project, load_project
+from kmeans_studio.project.image import ImageProject
+from kmeans_studio.project.table import TableProject
 
+if TYPE_CHECKING:
+    from kmeans_studio.formats.tables import Table
+
+PASTED_IMAGE = "pasted image"
 _MOST_NAMED = 3
 
 
-class Opened(NamedTuple):
-    picture: Picture | None = None
-    inputs: Sequence[Input] = ()  # all the images, of which `picture` is the first that could be read
-    table: Table | None = None
-    palette: Palette | None = None
+@dataclass(frozen=True)
+class Answers:
+    """What the user has said to the questions that reading raised."""
+
+    frame: int | None = None
+    reading: Mapping[str, object] = field(default_factory=dict)  # fields of `TableOptions`
+    moved: Mapping[Path, Path] = field(default_factory=dict)  # where a project's sources are now
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Opened:
     notices: tuple[str, ...] = ()
-    frame: int | None = None  # the one that was chosen
-    named: Sequence[Path] = ()  # the files and folders that gave the inputs
+    palette: Palette | None = None  # one that came with the images, or alone
+    is_saved_work: bool = False  # its settings are its own, and are not to be carried over from other work
+    project_file: Path | None = None
 
 
-def open_paths(paths: Sequence[Path], frame: int | None = None, **table_options: object) -> Opened:
-    """Images come before a table, and a palette goes with them. Anything else is named in a notice."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OpenedImage(Opened):
+    project: ImageProject
+    picture: Picture  # the first that could be read
+    inputs: Sequence[Input] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OpenedTable(Opened):
+    project: TableProject
+    table: "Table"
+
+
+def open_paths(paths: Sequence[Path], answers: Answers) -> Opened:
+    """A project comes first, then images with one palette, then a table. Anything else is named in a notice."""
     kinds = {path: _kind(path) for path in paths}
-    images, tables, palettes = ([x for x in kinds if kinds[x] == kind] for kind in ("image", "table", "palette"))
-    if images:
-        found = find_inputs(images)
-        inputs = found.files
-        if not inputs:
-            raise FileError(f"There are no images in {_listed(images)}.")
-        opened = Opened(_first_readable(inputs, frame), inputs, notices=found.notices, frame=frame, named=images)
+    projects, images, tables, palettes = (
+        [path for path in kinds if kinds[path] == kind] for kind in ("project", "image", "table", "palette")
+    )
+    if projects:
+        used = projects[:1]
+        opened = replace(open_saved(load_project(used[0]), answers), project_file=used[0])
+    elif images:
         used = images + palettes[:1]
+        opened = open_project(ImageProject(Source(tuple(images))), answers)
     elif tables:
-        opened, used = Opened(table=read_table(tables[0], TableOptions(**table_options))), tables[:1]  # type: ignore[arg-type]
+        used = tables[:1]
+        opened = open_project(TableProject(Source(tuple(used))), answers)
     elif palettes:
-        opened, used = Opened(), palettes[:1]
+        used = palettes[:1]
+        opened = Opened()
     else:
-        opened, used = Opened(read_image(paths[0])), [paths[0]]  # its error names the cause
+        used = [paths[0]]
+        opened = open_project(ImageProject(Source(tuple(used))), answers)  # its error names the cause
     if palettes and palettes[0] in used:
-        opened = opened._replace(palette=read_palette(palettes[0]))
-    left = sorted(kinds.keys() - set(used))
-    notice = f"Left out {_listed(left)}: the window holds images and one palette, or one table."
-    return opened._replace(notices=opened.notices + (notice,) * bool(left))
+        opened = replace(opened, palette=read_palette(palettes[0]))
+    if left := sorted(kinds.keys() - set(used)):
+        notice = f"Left out {_listed(left)}: the window holds images and one palette, or one table, or one project."
+        opened = replace(opened, notices=(*opened.notices, notice))
+    return opened
 
 
-def _kind(path: Path) -> str:
-    try:
-        if path.is_dir() or is_image(path):
-            return "image"
-    except OSError:  # reading it will name the cause
+def open_saved(project: Project, answers: Answers) -> Opened:
+    paths = tuple(answers.moved.get(path, path) for path in project.source.paths)
+    project = replace(project, source=replace(project.source, paths=paths))
+    check_sources(project)
+    return replace(open_project(project, answers), is_saved_work=True)
+
+
+def open_project(project: Project, answers: Answers) -> Opened:
+    if isinstance(project, TableProject):
+        return _open_table(replace(project, reading=replace(project.reading, **answers.reading)))  # type: ignore[arg-type]
+    assert isinstance(project, ImageProject)
+    return _open_images(replace(project, frame=answers.frame or project.frame))
+
+
+def _open_images(project: ImageProject) -> OpenedImage:
+    if project.source.data is not None:
+        picture = read_image(project.source.data, frame=project.frame, name=PASTED_IMAGE)
+        return OpenedImage(project=project, picture=picture)
+    found = find_inputs(project.source.paths)
+    inputs = [entry for entry in found.files if not entry.is_special]
+    if not inputs:
+        raise FileError(f"There are no images in {_listed(project.source.paths)}.")
+    picture = _first_readable(inputs, project.frame)
+    return OpenedImage(project=project, picture=picture, inputs=inputs, notices=found.notices)
+
+
+def _open_table(project: TableProject) -> OpenedTable:
+    from kmeans_studio.pipeline.table.sources import table_of  # images do not wait for the table readers
+
+    return OpenedTable(project=project, table=table_of(project))
+
+
+def _kind(path: Path) -> Literal["project", "image", "palette", "table", "other"]:
+    if is_folder(path) or is_image(path):
         return "image"
+    if is_project(path):
+        return "project"
     if is_palette(path):
         return "palette"
-    return "table" if is_table(path) else "image" if path.suffix.lower() in IMAGE_SUFFIXES else "other"
+    from kmeans_studio.formats.tables import is_table
+
+    if is_table(path):
+        return "table"
+    return "image" if path.suffix.lower() in IMAGE_SUFFIXES else "other"
 
 
 def _first_readable(inputs: Sequence[Input], frame: int | None) -> Picture:

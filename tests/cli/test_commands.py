@@ -13,7 +13,7 @@ from tests.making import SEVEN, decoded, photo, saved, sprite, studio
 
 
 @pytest.fixture(autouse=True)
-def source(tmp_path, monkeypatch):
+def source(tmp_path, monkeypatch, kernels):
     monkeypatch.chdir(tmp_path)
     return saved(photo(), tmp_path / "Zoë's photo.png")
 
@@ -64,6 +64,13 @@ def test_a_folder_on_one_palette(tmp_path):
         (["{}", "-k", "300"], 2, "256"),
         (["{}", "-o", "a.jpg"], 2, "a.jpg"),
         (["{}", "--lock", "reddish"], 2, "reddish"),
+        (["{}", "--min-region", str(2**63)], 2, "min_region"),
+        (["{}", "-o", "n" * 300 + ".png"], 1, "Cannot"),
+        (["n" * 300 + ".png"], 1, "Cannot"),
+        (["{}", "--crop", "200x50+0+0"], 1, "which is 160"),
+        (["{}", "--resize", "big"], 2, "1200x800"),
+        (["{}", "--preset", "unheard-of"], 2, "pixel-art"),
+        (["{}", "-o", "a.png", "--export-labels", "sub/../a.png"], 2, "named twice"),
     ],
 )
 def test_a_fault_is_one_sentence_and_leaves_nothing(source, tmp_path, words, status, cause):
@@ -84,6 +91,32 @@ def test_a_file_cut_short_is_one_sentence(tmp_path, name):
 def test_a_full_disk(source):
     done = studio("quantize", source, "-o", "/dev/full", text=True)
     assert (done.returncode, "no space left" in done.stderr) == (1, True)
+
+
+@pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="needs a device that is always full")
+@pytest.mark.parametrize("redirection", ["> /dev/full", ">&-"])
+@pytest.mark.parametrize("words", ["quantize a.png -o -", "quantize a.png --json", "cluster a.csv -k 1"])
+def test_an_output_stream_that_fails_is_one_sentence(tmp_path, words, redirection):
+    saved(photo(16, 16), tmp_path / "a.png")
+    np.savetxt("a.csv", SEVEN, "%g", ",")
+    command = f"'{sys.executable}' -m kmeans_studio {words} {redirection}"
+    done = subprocess.run(command, shell=True, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1].startswith("Cannot write to standard output")
+    assert "Traceback" not in done.stderr
+
+
+def test_a_pattern_is_expanded_where_the_shell_has_not(tmp_path):
+    for name in ("cat[1].png", "car.png", "dog.png"):
+        saved(photo(16, 16), tmp_path / name)
+    studio("quantize", "ca*.png", "-k", 2, "-o", "out", check=True)
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["car.png", "cat[1].png"]
+
+
+def test_redirected_messages_in_a_windows_code_page_have_no_question_marks(source):
+    done = studio("quantize", source, "-k", 2, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert " -> " in done.stderr.decode("cp1252")
+    assert b"?" not in done.stderr
 
 
 def test_pages_need_a_choice():

@@ -1,105 +1,84 @@
-"""From the files and folders that were named to a list of inputs, each with an output name of its own."""
+"""A name of its own for each input's output.
+
+The format can depend on what a file turns out to hold, so each input is given a name for every format that it
+might be written in. No name is shared, so the files can be done in any order.
+"""
 
 import os
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from itertools import chain, count
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from kmeans_studio.errors import SettingsError
-from kmeans_studio.formats.images.kinds import IMAGE_SUFFIXES
-from kmeans_studio.formats.images.writing import FORMATS
-from kmeans_studio.pipeline.guarding import same_file
-
-SUFFIX = "-kmeans"
+from kmeans_studio.pipeline.batch.inputs import SUFFIX, Input
+from kmeans_studio.pipeline.file_formats import AS_IT_CAME, FILE_FORMATS, format_named_by
+from kmeans_studio.pipeline.outputs import OutputPlan, Target, same_file
 
 
-class Input(NamedTuple):
-    path: Path
-    place: Path  # its name, under the folders that an output folder should keep
+@dataclass(frozen=True)
+class Destination:
+    folder: Path | None = None  # None: beside each input
+    suffix: str = SUFFIX  # for an output beside its input
+    may_replace_sources: bool = True  # when `folder` is the inputs' own
+    keeps_extensions: bool = False  # photo.JPEG stays photo.JPEG, so that links to it still work
+
+    def __post_init__(self) -> None:
+        if set(self.suffix) & {"/", os.sep, "\0"}:
+            raise SettingsError(f"The suffix {self.suffix!r} cannot be part of a file name.")
 
 
-class Inputs(NamedTuple):
-    files: list[Input]
-    earlier: list[Path]  # left out, as the outputs of an earlier run over those files
+class Assignment(NamedTuple):
+    input: Input
+    targets: Mapping[str, Target]  # by format, with the likeliest first
+    data: bytes | None = None  # the content of an input that is no file
 
-    @property
-    def notices(self) -> tuple[str, ...]:
-        more = f" and {len(self.earlier) - 1:,} more" * (len(self.earlier) > 1)
-        return tuple(
-            f"Left out {path.name}{more}: named like the output of another input." for path in self.earlier[:1]
-        )
+    def target_for(self, format: str) -> Target:
+        return self.targets[format if format in self.targets else AS_IT_CAME]
 
 
-def find_inputs(paths: Iterable[str | os.PathLike[str]], output: Path | None = None, suffix: str = SUFFIX) -> Inputs:
-    """Folders are walked in name order, leaving out hidden files and the output folder."""
-    named = [Path(path) for path in paths]
-    several, found = sum(path.is_dir() for path in named) > 1, dict[Path, Input]()
-    for path in named:
-        if not path.is_dir():
-            found.setdefault(_identity(path), Input(path, Path(path.name)))
+def assign_names(
+    inputs: Sequence[Input], formats: Sequence[str], destination: Destination, plan: OutputPlan
+) -> list[Assignment]:
+    targets: dict[Input, dict[str, Target]] = {entry: {} for entry in inputs}
+    for format in formats:
+        if format == AS_IT_CAME:
+            for entry in inputs:
+                named = targets[entry].get(format_named_by(entry.path) or "")
+                own_ending = (entry.path.suffix.lower(),)
+                targets[entry][format] = named or _target(entry, own_ending, destination, plan)
             continue
-        for folder, subfolders, names in os.walk(path):
-            subfolders[:] = sorted(
-                (x for x in subfolders if x[0] != "." and not same_file(output, Path(folder, x))), key=_natural
-            )
-            for name in sorted(names, key=_natural):
-                if name[0] != "." and name.lower().endswith(tuple(IMAGE_SUFFIXES)):
-                    file = Path(folder, name)
-                    place = Path(_identity(path).name if several else "", file.relative_to(path))
-                    found.setdefault(_identity(file), Input(file, place))
-    stems = {path.parent / path.stem for path in found}
-    earlier = {path for path in found if stems.intersection(_possible_sources(path, suffix))}
-    return Inputs([x for path, x in found.items() if path not in earlier], sorted(found[path].path for path in earlier))
+        endings = FILE_FORMATS[format].suffixes
+        # A file that is in this format already has first claim to its name.
+        for entry in sorted(inputs, key=lambda entry: entry.path.suffix.lower() not in endings):
+            targets[entry][format] = _target(entry, endings, destination, plan)
+    return [Assignment(entry, targets[entry]) for entry in inputs]
 
 
-def _identity(path: Path) -> Path:
-    return Path(os.path.normpath(path.absolute()))
+def _target(entry: Input, endings: tuple[str, ...], destination: Destination, plan: OutputPlan) -> Target:
+    source = entry.path
+    is_converted = source.suffix.lower() not in endings
+    home = source.parent if destination.folder is None else destination.folder / entry.place.parent
+    is_at_home = destination.folder is None or same_file(home, source.parent)
+    # Without the suffix, a converted file would be taken for a new input by the next run.
+    needs_suffix = destination.folder is None or is_converted or not destination.may_replace_sources
+    suffix = destination.suffix if is_at_home and needs_suffix else ""
+    in_place = is_at_home and not suffix
+    if in_place and not is_converted:
+        return Target(source, source, in_place=True)
+
+    ending = source.suffix if destination.keeps_extensions and not is_converted else endings[0]
+    paths = (home / f"{source.stem}{tag}{suffix}{ending}" for tag in _tags(source, is_converted))
+    path = next(path for path in paths if plan.is_free(path))
+    plan.claim(path)
+    return Target(path, source, in_place=in_place)
 
 
-def _natural(name: str) -> list[str]:
-    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())] + [name]
-
-
-def _possible_sources(path: Path, suffix: str) -> list[Path]:
-    """If this is named like one of our outputs: the paths, less their extension, that would be given its name."""
-    stem = path.stem.removesuffix(suffix)
-    if stem == path.stem:
-        return []
-    plain, _, tag = stem.rpartition("-")
-    tagged = tag.isdecimal() or f".{tag}" in IMAGE_SUFFIXES
-    return [path.parent / name for name in (stem, plain * tagged) if name]
-
-
-def with_outputs(
-    inputs: Sequence[Input], folder: Path | None, format: str, suffix: str = SUFFIX, in_place: bool = True
-) -> list[tuple[Path, Path]]:
-    """Each input and its output: in `folder`, or beside it under `suffix`. No two are alike, even where case is
-    ignored, and none is another input. Only with `in_place` may an input in `folder` be its own output."""
-    if set(suffix) & {"/", os.sep, "\0"}:
-        raise SettingsError(f"The suffix {suffix!r} cannot be part of a file name.")
-    endings, outputs = FORMATS[format].suffixes, dict[int, Path]()
-
-    def key(path: Path) -> str:
-        return unicodedata.normalize("NFC", os.path.realpath(path)).casefold()
-
-    sources, taken = {key(entry.path) for entry in inputs}, set[str]()
-    # A file already in the output format has first claim to its name.
-    for number in sorted(range(len(inputs)), key=lambda n: inputs[n].path.suffix.lower() not in endings):
-        entry = inputs[number]
-        source, converted = entry.path, entry.path.suffix.lower() not in endings
-        home = source.parent if folder is None else folder / entry.place.parent
-        # Without the suffix, a converted file would be taken for a new input by the next run.
-        beside = folder is None or (same_file(home, source.parent) and (converted or not in_place))
-        tags = chain(
-            [""], [f"-{source.suffix[1:].lower()}"] * (converted and bool(source.suffix)), (f"-{n}" for n in count(2))
-        )
-        for tag in tags:
-            target = outputs[number] = home / f"{source.stem}{tag}{suffix * beside}{endings[0]}"
-            itself = key(target.parent) == key(source.parent) and target.name.casefold() == source.name.casefold()
-            if key(target) not in taken and (key(target) not in sources or itself):
-                taken.add(key(target))
-                break
-    return [(entry.path, outputs[number]) for number, entry in enumerate(inputs)]
+def _tags(source: Path, is_converted: bool) -> Iterator[str]:
+    """What is added to a name, in turn, until it is free."""
+    yield ""
+    if is_converted and source.suffix:
+        yield f"-{source.suffix[1:].lower()}"
+    for number in count(2):
+        yield f"-{number}"

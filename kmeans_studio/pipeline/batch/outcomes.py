@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isfinite
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from kmeans_studio.palette import Palette, to_hex
 from kmeans_studio.phrases import describe_change
 
+# "blocked" is a skip that overwriting would mend. People see it as skipped.
 Status = Literal["saved", "kept", "skipped", "blocked", "failed"]
 
 
@@ -16,7 +18,7 @@ Status = Literal["saved", "kept", "skipped", "blocked", "failed"]
 class Outcome:
     input: Path
     output: Path
-    status: Status  # "blocked" is a skip that leaves the request undone: the output already exists
+    status: Status
     reason: str = ""
     bytes_before: int | None = None
     bytes_after: int | None = None
@@ -24,30 +26,54 @@ class Outcome:
     psnr: float | None = None
     notices: tuple[str, ...] = ()
     error: type[Exception] | None = None  # the kind of failure
+    format: str | None = None
+    quality: float | None = None  # measured only when it was a goal
 
     @property
     def larger(self) -> bool:
-        return None not in (self.bytes_before, self.bytes_after) and (self.bytes_after or 0) > (self.bytes_before or 0)
+        return self.bytes_before is not None and self.bytes_after is not None and self.bytes_after > self.bytes_before
 
-    def as_json(self) -> dict[str, Any]:
+    @property
+    def written(self) -> bool:
+        return self.status in ("saved", "kept")
+
+    @property
+    def undone(self) -> bool:
+        """Whether the request was left undone. A result that was left out for its size is as requested."""
+        return not self.written and not self.larger
+
+    @property
+    def shown_status(self) -> str:
+        return "skipped" if self.status == "blocked" else self.status
+
+    def as_json(self) -> dict[str, object]:
         colours = self.palette.colours if self.palette else ()
         return {
-            "input": str(self.input), "output": str(self.output),
-            "status": "skipped" if self.status == "blocked" else self.status, "reason": self.reason,
-            "bytes_before": self.bytes_before, "bytes_after": self.bytes_after, "larger": self.larger,
-            "k": len(colours), "psnr": None if self.psnr == float("inf") else self.psnr,
-            "palette": list(map(to_hex, colours)), "notices": list(self.notices),
-        }  # fmt: skip
+            "input": str(self.input),
+            "output": str(self.output),
+            "status": self.shown_status,
+            "reason": self.reason,
+            "format": self.format,
+            "bytes_before": self.bytes_before,
+            "bytes_after": self.bytes_after,
+            "larger": self.larger,
+            "k": len(colours),
+            "psnr": self.psnr if self.psnr is not None and isfinite(self.psnr) else None,
+            "quality": self.quality,
+            "palette": list(map(to_hex, colours)),
+            "notices": list(self.notices),
+        }
 
 
 def summarise(outcomes: Sequence[Outcome]) -> str:
-    written = [outcome for outcome in outcomes if outcome.status in ("saved", "kept")]
-    counts = Counter("skipped" if outcome.status == "blocked" else outcome.status for outcome in outcomes)
-    text = ", ".join(f"{counts[x]} {x}" for x in ("saved", "kept", "skipped", "failed") if counts[x] or x == "saved")
+    counts = Counter(outcome.shown_status for outcome in outcomes)
+    told = ["saved", *(status for status in ("kept", "skipped", "failed") if counts[status])]
+    text = ", ".join(f"{counts[status]} {status}" for status in told)
+    written = [outcome for outcome in outcomes if outcome.written]
     if written:
-        text += ": " + describe_change(
-            sum(x.bytes_before or 0 for x in written), sum(x.bytes_after or 0 for x in written)
-        )
+        before = sum(outcome.bytes_before or 0 for outcome in written)
+        after = sum(outcome.bytes_after or 0 for outcome in written)
+        text += f": {describe_change(before, after)}"
     if larger := sum(outcome.larger for outcome in written):
         text += f"; {larger} larger than {'its source' if larger == 1 else 'their sources'}"
-    return text + "."
+    return f"{text}."

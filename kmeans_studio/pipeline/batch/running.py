@@ -1,16 +1,12 @@
 """Many files at once: on all cores, within a budget of memory, with one outcome for each."""
 
-import logging
-import os
 import queue
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
-from os import PathLike
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from kmeans_studio.errors import StudioError
 from kmeans_studio.formats.atomic import make_folder, write_bytes
@@ -18,133 +14,120 @@ from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.jobs import Job, Progress, finish
 from kmeans_studio.native.threads import abandon_on, thread_count
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.batch.names import SUFFIX, find_inputs, with_outputs
+from kmeans_studio.pipeline.batch.budget import PixelBudget
+from kmeans_studio.pipeline.batch.names import Assignment
 from kmeans_studio.pipeline.batch.outcomes import Outcome, Status
-from kmeans_studio.pipeline.guarding import same_file
-from kmeans_studio.pipeline.options import make_settings
-from kmeans_studio.settings.image import Settings
+from kmeans_studio.pipeline.making import Output, formats_for, load_stages, make_output, palette_of
+from kmeans_studio.pipeline.outputs import Target, is_file
+from kmeans_studio.project.image import ImageProject
 
-if TYPE_CHECKING:
-    from kmeans_studio.pipeline.image.result import Result
+_MOST_PIXELS = 64_000_000
+_MOST_PIXELS_COMPRESSING = 16_000_000  # a lossy encoder needs several times the memory of the quantizer
 
-_BUDGET_PIXELS = 64_000_000  # in flight at once; a larger picture runs alone
-_LARGE_FILE = 2_000_000  # bytes; files past this are decoded one at a time, before their pixels are known
+
+def write_file(path: Path, data: bytes) -> None:
+    make_folder(path.parent)
+    write_bytes(path, data)
 
 
 @dataclass(frozen=True)
-class Policy:
+class Delivery:
+    """How results are handed over."""
+
     overwrite: bool = False
-    skip_if_larger: bool = False
-    frame: int | None = None
-    also: Callable[["Result"], None] | None = None  # further exports from each result
+    write: Callable[[Path, bytes], None] = write_file
+    also: Callable[[Output], None] | None = None  # further exports from each result; an error here stops its file
 
 
-def deliver(result: "Result", source: Path, target: Path, policy: Policy, write: Callable[[bytes], None]) -> Outcome:
-    data, before = result.encode(), result.picture.file_size
-    status: Status = "kept" if result.kept_original else "saved"
-    reason = ""
-    if policy.skip_if_larger and before is not None and len(data) > before:
-        status, reason = "skipped", "it would be larger than its source"
-    else:
-        write(data)
-    if policy.also:
-        policy.also(result)
-    return Outcome(source, target, status, reason, before, len(data), result.to_palette(), result.psnr, result.notices)
+def run_batch(assignments: Sequence[Assignment], project: ImageProject, delivery: Delivery) -> Job[list[Outcome]]:
+    """Each outcome is also the detail of a `Progress` as it happens. Closing the job stops the files in hand, and
+    leaves those already written."""
+    stop = threading.Event()
+    budget = PixelBudget(_MOST_PIXELS_COMPRESSING if project.compress else _MOST_PIXELS)
+    finished = queue.SimpleQueue[Future[Outcome]]()
 
-
-def _quantizer() -> Any:
-    """Imported late, so that the compiler loads while the first files are being decoded."""
-    from kmeans_studio.pipeline.image.quantizer import Quantizer
-
-    return Quantizer
-
-
-class _Budget:
-    """Lets a picture start only while those in flight leave room for it."""
-
-    def __init__(self) -> None:
-        self._pixels, self._changed, self._large = 0, threading.Condition(), threading.Lock()
-
-    @contextmanager
-    def reading(self, path: Path, frame: int | None) -> Iterator[Picture]:
-        large = path.is_file() and path.stat().st_size > _LARGE_FILE
-        with self._large if large else nullcontext():
-            with self._changed:
-                self._changed.wait_for(lambda: self._pixels < _BUDGET_PIXELS)
-            picture = read_image(path, frame=frame)
-            with self._changed:
-                self._pixels += picture.frames.size // 4
-        try:
-            yield picture
-        finally:
-            with self._changed:
-                self._pixels -= picture.frames.size // 4
-                self._changed.notify_all()
-
-
-def run_batch(pairs: Sequence[tuple[Path, Path]], settings: Settings, policy: Policy) -> Job[list[Outcome]]:
-    """Quantize each (input, output). Each outcome is also the detail of a `Progress` as it happens.
-    Closing the job stops the files in hand, and leaves those already written."""
-    stop, budget = threading.Event(), _Budget()
-
-    def process(source: Path, target: Path) -> Outcome:
-        def write(data: bytes) -> None:
-            make_folder(target.parent)
-            write_bytes(target, data)
-
+    def process(assignment: Assignment) -> Outcome:
         abandon_on(stop)
-        try:
-            if os.path.isfile(target) and not policy.overwrite:  # noqa: PTH113 - this one never raises
-                cause = "is the original" if same_file(source, target) else "already exists"
-                return Outcome(source, target, "blocked", f"{target} {cause}")
-            with budget.reading(source, policy.frame) as picture:
-                return deliver(finish(_quantizer()(picture).run(settings)), source, target, policy, write)
-        except StudioError as error:
-            return Outcome(source, target, "failed", str(error), error=type(error))
-        except CancelledError:
-            raise
-        except Exception as error:  # one file's fault must not end the run
-            return Outcome(source, target, "failed", f"Cannot process {source}: {error!r}.", error=type(error))
+        return _outcome_of(assignment, project, delivery, budget)
 
     with ThreadPoolExecutor(thread_count(), thread_name_prefix="kmeans-batch") as pool:
-        futures, arrived = ([pool.submit(process, *pair) for pair in pairs], queue.SimpleQueue[Future[Outcome]]())
+        futures = [pool.submit(process, assignment) for assignment in assignments]
         for future in futures:
-            future.add_done_callback(arrived.put)
+            future.add_done_callback(finished.put)
         try:
-            _quantizer()
+            load_stages(project)  # while the first files are being decoded
             done = 0
-            while done < len(pairs):
+            while done < len(futures):
                 try:
-                    outcome, done = arrived.get(timeout=0.05).result(), done + 1
+                    outcome = finished.get(timeout=0.05).result()
+                    done += 1
                 except queue.Empty:
                     outcome = None
-                yield Progress("Exporting", done / len(pairs), outcome)
+                yield Progress("Exporting", done / len(futures), outcome)
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
     return [future.result() for future in futures]
 
 
-def quantize_files(
-    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
-    k: int | str | None = None,
-    *,
-    output: str | PathLike[str] | None = None,
-    suffix: str = SUFFIX,
-    shared_palette: bool = False,
-    overwrite: bool = False,
-    skip_if_larger: bool = False,
-    frame: int | None = None,
-    **options: Any,
-) -> list[Outcome]:
-    """Quantize files and folders into the folder `output`, or beside each input under `suffix`."""
-    settings, folder = make_settings(k=k, **options), None if output is None else Path(output)
-    found = find_inputs([paths] if isinstance(paths, str | PathLike) else paths, folder, suffix)
-    for notice in found.notices:
-        logging.getLogger("kmeans_studio").warning(notice)
-    if shared_palette:
-        from kmeans_studio.pipeline.image.shared import shared_by_files
+def _outcome_of(assignment: Assignment, project: ImageProject, delivery: Delivery, budget: PixelBudget) -> Outcome:
+    source = assignment.input.path
+    likeliest = next(iter(assignment.targets.values())).path
+    if assignment.input.is_special:
+        return Outcome(source, likeliest, "skipped", f"{source} is not an ordinary file")
+    try:
+        if skipped := _skipped(source, list(assignment.targets.values()), delivery):
+            return skipped
+        size = source.stat().st_size if assignment.data is None and is_file(source) else 0
+        with budget.holding(partial(_read, assignment, project.frame), size) as picture:
+            # Looking again costs little, and spares a second run from working out what it will not write.
+            possible = [assignment.target_for(format) for format in formats_for(picture, project)]
+            return _skipped(source, possible, delivery) or _deliver(picture, assignment, project, delivery)
+    except StudioError as error:
+        return Outcome(source, likeliest, "failed", str(error), error=type(error))
+    except (CancelledError, BrokenPipeError):
+        raise
+    except Exception as error:  # one file's fault must not end the run
+        return Outcome(source, likeliest, "failed", f"Cannot process {source}: {error!r}.", error=type(error))
 
-        settings = finish(shared_by_files([entry.path for entry in found.files], frame).apply(settings))[0]
-    pairs = with_outputs(found.files, folder, settings.format, suffix)
-    return finish(run_batch(pairs, settings, Policy(overwrite, skip_if_larger, frame)))
+
+def _read(assignment: Assignment, frame: int | None) -> Picture:
+    if assignment.data is None:
+        return read_image(assignment.input.path, frame=frame)
+    return read_image(assignment.data, frame=frame, name=assignment.input.place.name)
+
+
+def _skipped(source: Path, targets: Sequence[Target], delivery: Delivery) -> Outcome | None:
+    """The outcome if none of the targets may be written."""
+    obstacles = [target.obstacle(delivery.overwrite) for target in targets]
+    if obstacles[0] is None or None in obstacles:
+        return None
+    status: Status = "blocked" if obstacles[0].yields_to_overwrite else "skipped"
+    return Outcome(source, targets[0].path, status, obstacles[0].reason)
+
+
+def _deliver(picture: Picture, assignment: Assignment, project: ImageProject, delivery: Delivery) -> Outcome:
+    source = assignment.input.path
+    output = finish(make_output(picture, project))
+    target = assignment.target_for(output.format)
+    if skipped := _skipped(source, [target], delivery):
+        return skipped
+    has_quality_goal = project.compress is not None or project.settings.has_goal
+    outcome = Outcome(
+        source,
+        target.path,
+        "kept" if output.kept_original else "saved",
+        bytes_before=picture.file_size,
+        bytes_after=len(output.encode()),
+        palette=palette_of(output),
+        psnr=output.psnr,
+        notices=output.notices,
+        format=output.format,
+        quality=output.quality if has_quality_goal else None,
+    )
+    if delivery.also is not None:
+        delivery.also(output)
+    if project.skip_if_larger and outcome.larger:
+        return replace(outcome, status="skipped", reason="it would be larger than its source")
+    delivery.write(target.path, output.encode())
+    return outcome

@@ -1,15 +1,25 @@
-"""The table that goes in the file: which entries it keeps, their edited colours, their names and order."""
+"""The fifth stage: the table that goes in the file. Which entries it keeps, their edits, names and order."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from kmeans_studio.imaging.colour import SPACES, as_colours, as_packed, coordinates
-from kmeans_studio.palette import CLEAR, Colour, Palette
-from kmeans_studio.settings.image import Settings
+from kmeans_studio import srgb
+from kmeans_studio.palette import Colour, Palette, as_seen
+from kmeans_studio.pipeline.image.following import follow
+from kmeans_studio.settings.image import Recolouring
 
 _GREY_CHROMA = 0.02  # below this a hue is noise, so such colours sort together
+
+
+class Arranging(NamedTuple):
+    palette: Palette | None
+    palette_mode: str
+    given: tuple[Colour, ...]
+    locked: tuple[Colour, ...]
+    recolour: Recolouring
+    order: str | tuple[Colour, ...]
 
 
 class Entry(NamedTuple):
@@ -20,7 +30,7 @@ class Entry(NamedTuple):
     sources: tuple[Colour, ...]  # the colours before editing whose pixels it holds
 
 
-def as_palette(entries: tuple[Entry, ...], title: str) -> Palette:
+def as_palette(entries: Sequence[Entry], title: str) -> Palette:
     names = tuple(entry.name for entry in entries)
     return Palette(tuple(entry.colour for entry in entries), names if any(names) else (), title)
 
@@ -30,71 +40,92 @@ def source_numbers(entries: Sequence[Entry]) -> dict[Colour, int]:
     return {source: number for number, entry in enumerate(entries) for source in entry.sources}
 
 
-def arrange(mapped: np.ndarray, counts: np.ndarray, settings: Settings) -> tuple[tuple[Entry, ...], np.ndarray]:
+def arrange(mapped: Sequence[Colour], counts: np.ndarray, arranging: Arranging) -> tuple[tuple[Entry, ...], np.ndarray]:
     """For the colours that pixels were mapped to: the file's entries, and each mapped colour's number."""
-    colours, locked, recolour = as_colours(mapped), set(settings.locked), dict(settings.recolour)
-    unclaimed = dict(zip(colours, counts.tolist(), strict=True))
-    palette, rows = settings.palette, list[Entry]()
-    names = dict(zip(palette.colours[::-1], palette.names[::-1], strict=False)) if palette else {}
-    # Given colours keep their places. The rest follow with alpha first, which keeps PNG's alpha table short.
-    listed = settings.given or (palette.colours if palette and settings.palette_mode == "locked" else ())
-    present = set(colours)
-    for place, colour in enumerate([*listed, *sorted(colours, key=lambda colour: colour[3])]):
-        source = colour if colour[3] else CLEAR
-        if place < len(settings.given):
-            keep = source in present
-        else:
-            keep = source in unclaimed and (unclaimed[source] > 0 or source in locked)
-        if keep:
-            name = palette.name(place) if palette and place < min(len(listed), len(palette)) else names.get(colour, "")
-            sources = (source,) if source in unclaimed else ()
-            rows.append(Entry(colour, name, unclaimed.pop(source, 0), source in locked, sources))
-    entries = _ordered(_recoloured(rows, recolour), settings.order)
+    entries = _entries(dict(zip(mapped, counts.tolist(), strict=True)), arranging)
+    entries = _recoloured(entries, dict(arranging.recolour))
+    entries = _ordered(entries, arranging.order)
     numbers = source_numbers(entries)
-    return tuple(entries), np.array([numbers.get(colour, 0) for colour in colours])
+    return tuple(entries), np.array([numbers.get(colour, 0) for colour in mapped])
 
 
-def _recoloured(rows: list[Entry], recolour: dict[Colour, Colour]) -> list[Entry]:
+def _entries(pixels: dict[Colour, int], arranging: Arranging) -> list[Entry]:
+    """Listed colours keep their places. The rest follow with alpha first, which keeps PNG's alpha table short."""
+    palette = arranging.palette or Palette(())
+    listed = arranging.given or (palette.colours if arranging.palette_mode == "locked" else ())
+    first_names = dict(zip(reversed(palette.colours), reversed(palette.names), strict=False))
+    locked = set(arranging.locked)
+    unclaimed = dict(pixels)
+    entries = []
+    for place, colour in enumerate([*listed, *sorted(pixels, key=_alpha)]):
+        source = as_seen(colour)
+        if place < len(arranging.given):
+            is_kept = source in pixels  # even if it is unused, or listed twice
+        else:
+            is_kept = source in unclaimed and (unclaimed[source] > 0 or source in locked)
+        if not is_kept:
+            continue
+        is_from_palette = place < min(len(listed), len(palette))
+        name = palette.name(place) if is_from_palette else first_names.get(colour, "")
+        sources = (source,) if source in unclaimed else ()
+        entries.append(Entry(colour, name, unclaimed.pop(source, 0), source in locked, sources))
+    return entries
+
+
+def _alpha(colour: Colour) -> int:
+    return colour[3]
+
+
+def _recoloured(entries: list[Entry], recolour: dict[Colour, Colour]) -> list[Entry]:
     """An entry that is given the colour of another merges into it."""
-    if not recolour:
-        return rows
-    moving = [bool(row.sources) and recolour.get(row.sources[0], row.colour) != row.colour for row in rows]
-    homes = {row.colour: place for place, row in reversed(list(enumerate(rows))) if not moving[place]}
-    result = dict(enumerate(rows))
-    for place, row in enumerate(rows):
-        if moving[place]:
-            colour = recolour[row.sources[0]]
-            home = homes.setdefault(colour, place)
-            if home == place:
-                result[place] = row._replace(colour=colour, name="")
-            else:
-                host, _ = result[home], result.pop(place)
-                result[home] = host._replace(pixels=host.pixels + row.pixels, sources=host.sources + row.sources)
-    return list(result.values())
+    new_colours = {
+        place: recolour[entry.sources[0]]
+        for place, entry in enumerate(entries)
+        if entry.sources and recolour.get(entry.sources[0], entry.colour) != entry.colour
+    }
+    homes: dict[Colour, int] = {}
+    for place, entry in enumerate(entries):
+        if place not in new_colours:
+            homes.setdefault(entry.colour, place)
+
+    kept = dict(enumerate(entries))
+    for place, colour in new_colours.items():
+        home = homes.setdefault(colour, place)
+        if home == place:
+            kept[place] = kept[place]._replace(colour=colour, name="")
+        else:
+            guest = kept.pop(place)
+            host = kept[home]
+            kept[home] = host._replace(pixels=host.pixels + guest.pixels, sources=host.sources + guest.sources)
+    return list(kept.values())
 
 
 def _ordered(entries: list[Entry], order: str | tuple[Colour, ...]) -> list[Entry]:
     if order == "auto":
         return entries
-    if isinstance(order, tuple):
-        # A colour that is listed twice in a given palette claims its places in turn.
-        places: dict[Colour, list[int]] = {}
-        for place, colour in enumerate(order):
-            places.setdefault(colour if colour[3] else CLEAR, []).append(place)
-        wanted = [places.get(entry.colour if entry.colour[3] else CLEAR) for entry in entries]
-        keys = np.array([free.pop(0) if free else len(order) for free in wanted], float)
-        # A new fit shifts the colours a little, so a place that is left over goes to the nearest that has none.
-        vacant, loose = [place for free in places.values() for place in free], np.flatnonzero(keys == len(order))
-        if vacant and len(loose):
-            gaps = np.array([order[place] for place in vacant])[:, None] - np.array([entries[x].colour for x in loose])
-            gaps = (gaps**2).sum(2).astype(float)
-            for _ in range(min(gaps.shape)):
-                place, entry = divmod(int(gaps.argmin()), len(loose))
-                keys[loose[entry]], gaps[place], gaps[:, entry] = vacant[place], np.inf, np.inf
+    ranks = _ranks_in_list(entries, order) if isinstance(order, tuple) else _ranks_by_rule(entries, order)
+    return [entries[place] for place in np.argsort(ranks, kind="stable")]
+
+
+def _ranks_in_list(entries: list[Entry], order: tuple[Colour, ...]) -> np.ndarray:
+    """Entries that the list has no place for come last."""
+    ranks = np.full(len(entries), len(order))
+    for rank, number in enumerate(follow(order, [entry.colour for entry in entries])):
+        if number is not None:
+            ranks[number] = rank
+    return ranks
+
+
+def _ranks_by_rule(entries: list[Entry], rule: str) -> np.ndarray:
+    colours = np.array([entry.colour for entry in entries])
+    lightness, red_green, yellow_blue = srgb.to_oklab(colours[:, :3]).T
+    if rule == "share":
+        ranks = -np.array([entry.pixels for entry in entries], float)
+    elif rule == "lightness":
+        ranks = lightness
     else:
-        light, a, b, _ = coordinates(as_packed([(*entry.colour[:3], 255) for entry in entries]), SPACES["oklab"])
-        hue = np.where(np.hypot(a, b) < _GREY_CHROMA, light - 2, np.arctan2(b, a) % (2 * np.pi))
-        keys = {"share": -np.array([entry.pixels for entry in entries], float), "lightness": light, "hue": hue}[order]
-        # Games and GIF tools expect the clear entry at index 0, however the rest is sorted.
-        keys[[entry.colour[3] == 0 for entry in entries]] = -np.inf
-    return [entries[place] for place in np.argsort(keys, kind="stable")]
+        is_grey = np.hypot(red_green, yellow_blue) < _GREY_CHROMA
+        hue = np.arctan2(yellow_blue, red_green) % (2 * np.pi)
+        ranks = np.where(is_grey, lightness - 2, hue)  # greys come first, from dark to light
+    # Games and GIF tools expect the clear entry at index 0, however the rest is sorted.
+    return np.where(srgb.is_clear(colours), -np.inf, ranks)

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.palette import Colour, Palette
+from kmeans_studio.pipeline.image.arrange import Entry
 from kmeans_studio.settings.image import Settings
 from kmeans_studio.settings.limits import MAX_COLOURS
 
-if TYPE_CHECKING:
-    from kmeans_studio.pipeline.image.arrange import Entry
+_AFTER_THE_FIT = ("delete", "recolour", "order", "dither", "strength", "thrift", "min_region", "smooth")
 
 
 def lock(settings: Settings, *colours: Colour) -> Settings:
     locks = tuple(dict.fromkeys((*settings.lock, *colours)))
-    return with_room(replace(settings, lock=locks, delete=tuple(x for x in settings.delete if x not in colours)))
+    deleted = tuple(colour for colour in settings.delete if colour not in colours)
+    return with_room(replace(settings, lock=locks, delete=deleted))
 
 
 def with_room(settings: Settings) -> Settings:
@@ -33,37 +33,40 @@ def unlock(settings: Settings, colours: Sequence[Colour]) -> Settings:
     return replace(settings, lock=tuple(colour for colour in settings.lock if colour not in colours))
 
 
-def recolour(settings: Settings, entry: "Entry", colour: Colour) -> Settings:
+def recolour(settings: Settings, entry: Entry, colour: Colour) -> Settings:
     """Show an entry's pixels in another colour. If that is another entry's, the two merge."""
     changes = dict(settings.recolour) | dict.fromkeys(entry.sources, colour)
     order = settings.order
     if isinstance(order, tuple):
-        order = (
-            tuple(x for x in order if x != entry.colour)
-            if colour in order
-            else tuple(colour if x == entry.colour else x for x in order)
-        )
-    return replace(settings, recolour=tuple(pair for pair in changes.items() if pair[0] != pair[1]), order=order)
+        order = _order_after_recolouring(order, entry.colour, colour)
+    return replace(settings, recolour=tuple((old, new) for old, new in changes.items() if old != new), order=order)
 
 
-def merge(settings: Settings, entries: Sequence["Entry"]) -> Settings:
+def _order_after_recolouring(order: tuple[Colour, ...], old: Colour, new: Colour) -> tuple[Colour, ...]:
+    if new in order:  # a merge
+        return tuple(colour for colour in order if colour != old)
+    return tuple(new if colour == old else colour for colour in order)
+
+
+def merge(settings: Settings, entries: Sequence[Entry]) -> Settings:
     """Merge into the locked entry if there is one, or else the one with most pixels."""
     host = max(entries, key=lambda entry: (entry.locked, entry.pixels))
     for entry in entries:
-        settings = settings if entry is host else recolour(settings, entry, host.colour)
+        if entry is not host:
+            settings = recolour(settings, entry, host.colour)
     return settings
 
 
-def delete(settings: Settings, entries: Sequence["Entry"], total: int) -> Settings:
+def delete(settings: Settings, entries: Sequence[Entry], total: int) -> Settings:
     """Remove entries, of `total`; their pixels go to the nearest that remain."""
     if len(entries) >= total:
         raise SettingsError("A palette needs at least one colour.")
     sources = [source for entry in entries for source in entry.sources]
-    kept = tuple(pair for pair in settings.recolour if pair[0] not in sources)
+    kept = tuple((old, new) for old, new in settings.recolour if old not in sources)
     return replace(settings, delete=(*settings.delete, *sources), recolour=kept)
 
 
-def move(settings: Settings, entries: Sequence["Entry"], index: int, target: int) -> Settings:
+def move(settings: Settings, entries: Sequence[Entry], index: int, target: int) -> Settings:
     colours = [entry.colour for entry in entries]
     colours.insert(target, colours.pop(index))
     return replace(settings, order=tuple(colours))
@@ -72,16 +75,23 @@ def move(settings: Settings, entries: Sequence["Entry"], index: int, target: int
 def keeping_edits(before: Settings, after: Settings) -> Settings:
     """A new fit finds other colours. Lock those that were recoloured, so that the edits last. A deletion
     passes by itself to the entry that is much like it."""
-    refits = before.fit_key != after.fit_key or (before.max_size, before.quality) != (after.max_size, after.quality)
-    if not refits or not (after.recolour or after.delete) or (after.exact_palette and after.palette == before.palette):
+    if not (after.recolour or after.delete) or not _may_refit(before, after):
+        return after
+    if after.exact_palette and after.palette == before.palette:
         return after
     if after.palette != before.palette:
         return without_edits(after)
     unlocked = set(before.lock) - set(after.lock)
-    after = replace(after, recolour=tuple(pair for pair in after.recolour if pair[0] not in unlocked))
+    after = replace(after, recolour=tuple((old, new) for old, new in after.recolour if old not in unlocked))
     for colour, _ in after.recolour:
         after = lock(after, colour)
     return replace(after, lock=tuple(colour for colour in after.lock if colour not in after.delete))
+
+
+def _may_refit(before: Settings, after: Settings) -> bool:
+    """Any change may, bar those that act after the fit. Under a goal even they may, by changing its K."""
+    later = ("delete", "recolour", "order") if after.has_goal else _AFTER_THE_FIT
+    return replace(before, **{name: getattr(after, name) for name in later}) != after
 
 
 def without_edits(settings: Settings) -> Settings:

@@ -1,98 +1,128 @@
-"""The stages for one picture, in order, each cached by its inputs."""
+"""The stages for one picture, joined in order."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from kmeans_studio.clustering.choosing import Sweep
-from kmeans_studio.imaging.colour import pack
-from kmeans_studio.imaging.effort import histogram_size
-from kmeans_studio.imaging.histogram import Histogram, build_histogram
+from kmeans_studio.imaging.colour import as_colours
+from kmeans_studio.imaging.effort import sampling_for
+from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.imaging.indices import count_indices, renumber
-from kmeans_studio.imaging.palette_fitting import ColourCloud
-from kmeans_studio.imaging.rendering import render
-from kmeans_studio.jobs import Job, Progress
+from kmeans_studio.imaging.palette_fitting import ColourCloud, PaletteSettings
+from kmeans_studio.imaging.rendering import RenderSettings
+from kmeans_studio.jobs import Job
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.image.arrange import arrange
-from kmeans_studio.pipeline.image.fit import Colours, after_deleting, find_colours, sweep_colours
+from kmeans_studio.pipeline.file_formats import format_of
+from kmeans_studio.pipeline.image.arrange import Arranging, arrange
+from kmeans_studio.pipeline.image.count import Placing, count_colours, place_colours
+from kmeans_studio.pipeline.image.fit import Colours, Deleting, Wanted, after_deleting, find_colours, sweep_colours
 from kmeans_studio.pipeline.image.goals import meet_goal
+from kmeans_studio.pipeline.image.own_table import with_own_table
+from kmeans_studio.pipeline.image.prepare import (
+    Framing,
+    Protecting,
+    Protection,
+    find_protection,
+    frame_picture,
+    settle_alpha,
+)
+from kmeans_studio.pipeline.image.render import render_picture
 from kmeans_studio.pipeline.image.result import Result
+from kmeans_studio.pipeline.stage import Stage, part_of
 from kmeans_studio.settings.image import Settings
 from kmeans_studio.settings.limits import MAX_COLOURS
 
-_FITS_KEPT = 64
-
 
 class Quantizer:
-    """A new K keeps the histogram, a new dither keeps the fit, and a new order keeps the picture."""
+    """Each method runs the stages up to its own. A stage whose arguments have not changed is not run again, so a
+    new K keeps the histogram, a new dither keeps the fit, and a new order keeps the picture."""
 
-    def __init__(self, picture: Picture) -> None:
-        self.picture, self.pixels = picture, pack(picture.frames)
-        self._histograms: dict[tuple[int, int], Histogram] = {}
-        self._clouds: dict[tuple[Histogram, str], ColourCloud] = {}
-        self._fits: dict[tuple[Any, ...], Colours] = {}
-        self._sweeps: dict[tuple[Any, ...], Sweep] = {}
-        self._rendered: tuple[Any, np.ndarray, np.ndarray] | None = None
+    def __init__(self, source: Picture) -> None:
+        self.source = source
+        self._frame = Stage(frame_picture)
+        self._settle = Stage(settle_alpha)
+        self._protect = Stage(find_protection)
+        self._count = Stage(count_colours, keep=4)
+        self._place = Stage(place_colours)
+        self._fit = Stage(find_colours, keep=64)
+        self._render = Stage(render_picture)
+        self._sweep = Stage(_sweep_histogram)
 
     def run(self, settings: Settings) -> Job[Result]:
-        """The final result: a function of the picture and the settings alone."""
+        """The final result: a function of the source and the settings alone."""
+        settings = replace(settings, format=format_of(self.source, settings.format))
         if settings.k == "auto":
-            settings = replace(
-                settings, k=MAX_COLOURS if settings.has_goal else (yield from self.sweep(settings)).elbow
-            )
+            k = MAX_COLOURS if settings.has_goal else (yield from self.sweep(settings)).elbow
+            settings = replace(settings, k=k)
         if settings.has_goal:
-            return (yield from meet_goal(self.at_k, settings, self.largest_useful_k(settings)))
+            most = yield from self.largest_useful_k(settings)
+            return (yield from meet_goal(self.at_k, settings, most))
         return (yield from self.at_k(settings))
 
-    def at_k(self, settings: Settings) -> Job[Result]:
-        colours = yield from self.colours(settings)
-        key = (
-            colours.packed.tobytes(),
-            settings.space,
-            settings.effort,
-            settings.dither,
-            settings.strength,
-            settings.min_region,
-            settings.pinned,
-        )
-        if self._rendered is None or self._rendered[0] != key:
-            self._rendered = None
-            indices = yield from render(self.pixels, colours.packed, self.histogram(settings), settings)
-            self._rendered = key, indices, count_indices(indices, len(colours.packed))
-        _, indices, counts = self._rendered
-        entries, numbers = arrange(colours.packed, counts, settings)
-        return Result(self.picture, settings, entries, renumber(indices, numbers), colours, self.histogram(settings))
+    def framed(self, settings: Settings) -> Job[Picture]:
+        """The picture that a result is compared with."""
+        return self._frame(self.source, part_of(settings, Framing))
 
-    def histogram(self, settings: Settings) -> Histogram:
-        size = histogram_size(settings, self.pixels.size)
-        if size not in self._histograms:
-            self._histograms[size] = build_histogram(self.picture.frames, *size)
-        return self._histograms[size]
+    def prepared(self, settings: Settings) -> Job[Picture]:
+        """The picture that is quantized."""
+        framed = yield from self.framed(settings)
+        return (yield from self._settle(framed, format_of(self.source, settings.format)))
 
-    def cloud(self, settings: Settings) -> ColourCloud:
-        key = self.histogram(settings), settings.space
-        if key not in self._clouds:
-            self._clouds[key] = ColourCloud(self.histogram(settings), settings.space)
-        return self._clouds[key]
+    def protection(self, settings: Settings) -> Job[Protection]:
+        return self._protect(self.source, part_of(settings, Framing), part_of(settings, Protecting))
+
+    def histogram(self, settings: Settings) -> Job[Histogram]:
+        picture = yield from self.prepared(settings)
+        protection = yield from self.protection(settings)
+        sampling = sampling_for(settings.effort, settings.space, settings.fitted_k, picture.frames.size // 4)
+        return (yield from self._count(picture, protection, sampling))
+
+    def cloud(self, settings: Settings) -> Job[ColourCloud]:
+        histogram = yield from self.histogram(settings)
+        return (yield from self._place(histogram, part_of(settings, Placing)))
 
     def colours(self, settings: Settings) -> Job[Colours]:
-        key = settings.fit_key
-        if key not in self._fits:
-            yield Progress("Counting colours")
-            found = yield from find_colours(self.cloud(settings), settings)
-            self._fits = {**dict(list(self._fits.items())[-_FITS_KEPT:]), key: found}
-        return after_deleting(self._fits[key], settings)
+        cloud = yield from self.cloud(settings)
+        found = yield from self._fit(cloud, part_of(settings, Wanted), part_of(settings, PaletteSettings))
+        return after_deleting(found, part_of(settings, Deleting))
+
+    def at_k(self, settings: Settings) -> Job[Result]:
+        """The result at the K of the settings, whatever their goal."""
+        settings = replace(settings, format=format_of(self.source, settings.format))
+        framed = yield from self.framed(settings)
+        picture = yield from self.prepared(settings)
+        used = with_own_table(picture, settings)
+        histogram = yield from self.histogram(used)
+        colours = yield from self.colours(used)
+        protection = yield from self.protection(used)
+        packed = tuple(colours.packed.tolist())
+        rendered = yield from self._render(picture, protection, histogram, packed, part_of(used, RenderSettings))
+        entries, numbers = arrange(as_colours(colours.packed), rendered.counts, part_of(used, Arranging))
+        indices = renumber(rendered.indices, numbers)
+
+        # A table can list a colour twice, and only the source's own indices tell those entries apart.
+        is_unedited = not (settings.delete or settings.recolour) and settings.order == Settings.order
+        if used is not settings and is_unedited and picture.indices is not None:
+            indices = picture.indices
+            counts: np.ndarray = count_indices(indices, len(entries))
+            entries = tuple(entry._replace(pixels=int(count)) for entry, count in zip(entries, counts, strict=True))
+        compared = replace(framed, notices=picture.notices)
+        return Result(compared, settings, entries, indices, colours, histogram)
 
     def sweep(self, settings: Settings) -> Job[Sweep]:
         # The elbow is a broad feature, which the coarsest histogram shows as well as any.
-        settings, key = replace(settings, effort="fast"), (settings.space, settings.seed)
-        if key not in self._sweeps:
-            self._sweeps[key] = yield from sweep_colours(self.cloud(settings), settings)
-        return self._sweeps[key]
+        settings = replace(settings, k="auto", effort="fast")
+        histogram = yield from self.histogram(settings)
+        return (yield from self._sweep(histogram, part_of(settings, Placing), part_of(settings, PaletteSettings)))
 
-    def largest_useful_k(self, settings: Settings) -> int:
-        histogram, most = self.histogram(settings), settings.k
-        assert most != "auto"
+    def largest_useful_k(self, settings: Settings) -> Job[int]:
+        most = MAX_COLOURS if settings.k == "auto" else settings.k
+        histogram = yield from self.histogram(settings)
         distinct = len(histogram.colours) + histogram.has_clear + len(settings.locked)
         return min(most, distinct) if histogram.exact else most
+
+
+def _sweep_histogram(histogram: Histogram, placing: Placing, settings: PaletteSettings) -> Job[Sweep]:
+    cloud = yield from place_colours(histogram, placing)
+    return (yield from sweep_colours(cloud, settings))

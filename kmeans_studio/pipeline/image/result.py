@@ -15,16 +15,16 @@ from kmeans_studio.formats.images.writing import FORMATS, encode, format_for, he
 from kmeans_studio.imaging.colour import SPACES, as_packed, pack, unpack
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.imaging.indices import psnr
-from kmeans_studio.imaging.quality import quality
 from kmeans_studio.imaging.remap import remap
 from kmeans_studio.imaging.rendering import reachable_alpha
 from kmeans_studio.jobs import finish
 from kmeans_studio.palette import Palette, to_hex
 from kmeans_studio.phrases import format_size
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.guarding import guard_source
 from kmeans_studio.pipeline.image.arrange import Entry, as_palette
 from kmeans_studio.pipeline.image.fit import Colours
+from kmeans_studio.pipeline.outputs import guard_source
+from kmeans_studio.quality import score_frames
 from kmeans_studio.settings.image import Settings
 
 if TYPE_CHECKING:
@@ -35,8 +35,8 @@ StrPath = str | PathLike[str]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    picture: Picture
-    settings: Settings  # with `k` as it was adopted, after "auto" or a goal
+    picture: Picture  # cropped and resized
+    settings: Settings  # with `k` and `format` as they were adopted, after "auto" or a goal
     entries: tuple[Entry, ...]
     frames: np.ndarray  # (frames, height, width) indices
     colours: Colours
@@ -68,7 +68,6 @@ class Result:
 
     @property
     def _source(self) -> np.ndarray:
-        self.picture.check_unchanged()
         return pack(self.picture.frames)
 
     @cached_property
@@ -83,9 +82,19 @@ class Result:
 
     @cached_property
     def quality(self) -> float:
-        """From 0 to 100, on about the scale of SSIMULACRA 2."""
-        rows = (-1, self.picture.width)
-        return quality(self._source.reshape(rows), self.frames.reshape(rows), pack(self.palette))
+        """SSIMULACRA 2, against the cropped and resized picture."""
+        return score_frames(self.picture.frames, self.shown, self.picture.durations).overall
+
+    @property
+    def format(self) -> str:
+        return self.settings.format
+
+    def palette_of(self, frame: int) -> np.ndarray:
+        """The (n, 4) colours that one frame's indices name."""
+        return self.palette
+
+    def shown(self, frame: int) -> np.ndarray:
+        return unpack(pack(self.palette_of(frame)).take(self.frames[frame]))
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -106,7 +115,7 @@ class Result:
                 name=picture.name, effort=self.settings.effort,
                 dpi=picture.dpi, durations=picture.durations, plays=picture.plays,
             )  # fmt: skip
-            original = picture.original if picture.file_format == format else None
+            original = picture.original if picture.file_format == format and picture.as_stored else None
             keep = original is not None and len(original) <= len(data) and self._original_would_do()
             self._files[format] = original if keep and original else data
         return self._files[format]

@@ -1,104 +1,132 @@
-"""One palette for many pictures."""
+"""One palette for many pictures: their histograms are merged and fed to the same fit."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from kmeans_studio.clustering.choosing import Sweep
 from kmeans_studio.clustering.lloyd import Iteration
-from kmeans_studio.errors import FileError, SettingsError
+from kmeans_studio.errors import SettingsError, StudioError
 from kmeans_studio.formats.images.reading import read_image
-from kmeans_studio.imaging.effort import histogram_size
+from kmeans_studio.imaging.colour import as_colours
 from kmeans_studio.imaging.histogram import Histogram, merge_histograms
-from kmeans_studio.imaging.palette_fitting import ColourCloud, errors_from
-from kmeans_studio.jobs import Job, quietly
+from kmeans_studio.imaging.palette_fitting import ColourCloud, PaletteSettings, errors_from
+from kmeans_studio.jobs import Job, finish, quietly
 from kmeans_studio.native.threads import spread_job
-from kmeans_studio.palette import Palette
+from kmeans_studio.palette import Colour, Palette
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.image.arrange import arrange, as_palette
+from kmeans_studio.pipeline.batch.inputs import Input
+from kmeans_studio.pipeline.image.arrange import Arranging, arrange, as_palette
+from kmeans_studio.pipeline.image.count import Placing, place_colours
 from kmeans_studio.pipeline.image.edits import without_edits
-from kmeans_studio.pipeline.image.fit import Colours, after_deleting, deletions, find_colours, sweep_colours
+from kmeans_studio.pipeline.image.fit import Deleting, Wanted, after_deleting, deletions, find_colours, sweep_colours
+from kmeans_studio.pipeline.image.prepare import Framing, Protecting
 from kmeans_studio.pipeline.image.quantizer import Quantizer
+from kmeans_studio.pipeline.stage import Stage, part_of
 from kmeans_studio.settings.image import Settings
-from kmeans_studio.settings.limits import MAX_COLOURS
 
 _MERGE_EVERY = 32  # histograms, so that memory does not grow with the number of files
 _TITLE = "Shared palette"
 
 
+class _Counting(NamedTuple):
+    effort: str
+    format: str
+
+
+class SharedFit(NamedTuple):
+    settings: Settings  # these give every picture the same table in the same order
+    palette: Palette  # that table
+    history: tuple[Iteration, ...]
+    pixels: dict[Colour, int]  # of each entry, over all the pictures
+
+
 class SharedPalette:
-    """Unless `strict`, files that cannot be read are left out: they fail by name when their turn comes."""
+    """Unless `strict`, pictures that cannot be read or cropped are left out: they fail by name in their turn."""
 
     def __init__(self, readers: Sequence[Callable[[], Picture]], strict: bool = False) -> None:
-        self._readers, self._strict = readers, strict
-        self._clouds: dict[Any, ColourCloud] = {}
-
-    def apply(self, settings: Settings) -> Job[tuple[Settings, tuple[Iteration, ...]]]:
-        """Settings that give every picture the same table in the same order, and the history of its fit."""
-        settings, colours, counts = yield from self._fit(settings)
-        order = settings.order
-        if order == "share":  # each picture has shares of its own
-            order = _edited(settings, colours, counts).colours
-        palette = as_palette(arrange(colours.packed, counts, without_edits(settings))[0], _TITLE)
-        deleted = deletions(colours.packed, settings)  # an exact palette takes only its very colours
-        shared = replace(
-            settings, palette=palette, palette_mode="exact", order=order, lock=settings.locked, delete=deleted
-        )
-        return shared, colours.history
-
-    def palette(self, settings: Settings) -> Job[Palette]:
-        return _edited(*(yield from self._fit(settings)))
+        self._readers = readers
+        self._strict = strict
+        self._count = Stage(self._count_all, keep=2)
+        self._place = Stage(place_colours)
+        self._fit = Stage(find_colours, keep=64)
+        self._sweep = Stage(sweep_colours)
 
     def cloud(self, settings: Settings) -> Job[ColourCloud]:
-        settings = replace(settings, k=MAX_COLOURS)  # one histogram serves every K
-        key = histogram_size(settings, 0), settings.space
-        if key not in self._clouds:
-            self._clouds[key] = ColourCloud((yield from self._histogram(settings)), settings.space)
-        return self._clouds[key]
+        histogram = yield from self._count(
+            part_of(settings, Framing), part_of(settings, Protecting), part_of(settings, _Counting)
+        )
+        return (yield from self._place(histogram, part_of(settings, Placing)))
 
-    def _fit(self, settings: Settings) -> Job[tuple[Settings, Colours, np.ndarray]]:
+    def sweep(self, settings: Settings) -> Job[Sweep]:
+        cloud = yield from self.cloud(settings)
+        return (yield from self._sweep(cloud, part_of(settings, PaletteSettings)))
+
+    def fit(self, settings: Settings) -> Job[SharedFit]:
         if settings.has_goal and not settings.exact_palette:
             raise SettingsError("A shared palette needs a number of colours, not a size or quality goal.")
-        cloud = yield from self.cloud(settings)
         if settings.k == "auto":
-            settings = replace(settings, k=(yield from sweep_colours(cloud, settings)).elbow)
-        colours = yield from find_colours(cloud, settings)
-        counts = np.ones(len(colours.packed), np.int64)
-        if len(cloud.points):
-            labels, _ = errors_from(cloud, cloud.locate(colours.packed))
-            counts += np.bincount(labels, cloud.histogram.counts, len(counts)).astype(np.int64)
-        return settings, colours, counts
+            settings = replace(settings, k=(yield from self.sweep(settings)).elbow)
+        cloud = yield from self.cloud(settings)
+        colours = yield from self._fit(cloud, part_of(settings, Wanted), part_of(settings, PaletteSettings))
+        deleting = part_of(settings, Deleting)
+        kept = after_deleting(colours, deleting).packed
+        entries, _ = arrange(as_colours(kept), _pixels_of(kept, cloud), part_of(settings, Arranging))
+        palette = as_palette(entries, _TITLE)
 
-    def _histogram(self, settings: Settings) -> Job[Histogram]:
-        faults: list[FileError] = []
+        # Each picture gets the palette before its edits, and the edits, so that merged entries keep their pixels.
+        unedited, _ = arrange(
+            as_colours(colours.packed), np.ones(len(colours.packed), int), part_of(without_edits(settings), Arranging)
+        )
+        for_each = replace(
+            settings,
+            palette=as_palette(unedited, _TITLE),
+            palette_mode="exact",
+            lock=settings.locked,
+            delete=deletions(colours.packed, deleting),  # an exact palette takes only its very colours
+            order=palette.colours if settings.order == "share" else settings.order,  # each has shares of its own
+        )
+        return SharedFit(for_each, palette, colours.history, {entry.colour: entry.pixels for entry in entries})
+
+    def _count_all(self, framing: Framing, protecting: Protecting, counting: _Counting) -> Job[Histogram]:
+        # With K left open, one histogram serves every K.
+        settings = Settings(k="auto", **framing._asdict(), **protecting._asdict(), **counting._asdict())
+        faults: list[StudioError] = []
 
         def count(read: Callable[[], Picture]) -> Histogram | None:
             try:
-                own = Quantizer(read()).histogram(settings)
-                # By pixels alone, a small sprite would have no say beside a photo.
-                return replace(own, importance=own.importance / np.sqrt(max(1, own.counts.sum())))
-            except FileError as error:
+                own = finish(Quantizer(read()).histogram(settings))
+            except StudioError as error:
                 faults.append(error)
                 return None
+            # By pixels alone, a small sprite would have no say beside a photo.
+            return replace(own, importance=own.importance / np.sqrt(max(1, own.counts.sum())))
 
-        joint: list[Histogram] = []
+        merged: list[Histogram] = []
         for start in range(0, len(self._readers), _MERGE_EVERY):
             tasks = [(read,) for read in self._readers[start : start + _MERGE_EVERY]]
             parts = yield from quietly("Reading colours", spread_job("", count, tasks), start / len(self._readers))
-            if found := joint + [part for part in parts if part is not None]:
-                joint = [merge_histograms(found)]
-        if not joint or (faults and self._strict):
-            raise faults[0] if faults else SettingsError("A shared palette needs at least one image.")
-        return joint[0]
+            merged += [part for part in parts if part is not None]
+            if merged:
+                merged = [merge_histograms(merged)]
+        if faults and (self._strict or not merged):
+            raise faults[0]
+        if not merged:
+            raise SettingsError("A shared palette needs at least one image.")
+        return merged[0]
 
 
-def shared_by_files(paths: Sequence[Path], frame: int | None = None) -> SharedPalette:
-    return SharedPalette([partial(read_image, path, frame=frame) for path in paths])
+def shared_by_files(inputs: Sequence[Input], frame: int | None = None) -> SharedPalette:
+    return SharedPalette([partial(read_image, entry.path, frame=frame) for entry in inputs if not entry.is_special])
 
 
-def _edited(settings: Settings, colours: Colours, counts: np.ndarray) -> Palette:
-    kept = np.isin(colours.packed, after_deleting(colours, settings).packed)
-    return as_palette(arrange(colours.packed[kept], counts[kept], settings)[0], _TITLE)
+def _pixels_of(colours: np.ndarray, cloud: ColourCloud) -> np.ndarray:
+    """How many pixels are nearest to each colour, plus one so that none is dropped as unused."""
+    pixels = np.ones(len(colours), np.int64)
+    if len(cloud.points):
+        labels, _ = errors_from(cloud, cloud.locate(colours))
+        pixels += np.bincount(labels, cloud.histogram.counts, len(colours)).astype(np.int64)
+    return pixels

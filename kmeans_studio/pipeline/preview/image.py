@@ -1,171 +1,286 @@
-"""Scenes of one picture: the final result, quick drafts of what is on screen, and replayed iterations."""
+"""Scenes of one picture: the final result, quick drafts of what is on screen, replayed iterations and steps."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from kmeans_studio.clustering.choosing import Sweep
 from kmeans_studio.clustering.lloyd import Iteration
+from kmeans_studio.clustering.stepping import Walk
+from kmeans_studio.errors import SettingsError
 from kmeans_studio.formats.images.writing import held_palette
 from kmeans_studio.imaging.colour import as_colours, as_packed, pack, unpack
-from kmeans_studio.imaging.display import boundaries, difference, reduced_levels
 from kmeans_studio.imaging.indices import count_indices, renumber
 from kmeans_studio.imaging.palette_fitting import ColourCloud
-from kmeans_studio.imaging.rendering import canonical, render
+from kmeans_studio.imaging.rendering import RenderSettings, canonical, render
 from kmeans_studio.jobs import Job, Progress, quietly
-from kmeans_studio.native.compiling import frozen
-from kmeans_studio.palette import to_hex
+from kmeans_studio.palette import CLEAR, Colour, to_hex
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.image.arrange import Entry, arrange, source_numbers
-from kmeans_studio.pipeline.image.fit import sweep_colours
+from kmeans_studio.pipeline.file_formats import format_of
+from kmeans_studio.pipeline.image.arrange import Arranging, Entry, arrange
 from kmeans_studio.pipeline.image.quantizer import Quantizer
 from kmeans_studio.pipeline.image.result import Result
-from kmeans_studio.pipeline.image.shared import SharedPalette
-from kmeans_studio.pipeline.image.tradeoffs import Tradeoff, tradeoffs
+from kmeans_studio.pipeline.image.shared import SharedFit, SharedPalette
+from kmeans_studio.pipeline.preview import layers
 from kmeans_studio.pipeline.preview.colour_plot import ColourPlot
-from kmeans_studio.pipeline.preview.scenes import DIFFERENCE_RANGE, ImageScene, Layer, Look, Swatch
+from kmeans_studio.pipeline.preview.scenes import ImageScene, Layer, Look, Swatch
+from kmeans_studio.pipeline.stage import Stage, part_of
+from kmeans_studio.project.image import ImageProject
+from kmeans_studio.settings.compress import CompressSettings
+from kmeans_studio.settings.fit import FitSettings
 from kmeans_studio.settings.image import Settings
 
-_DRAFT_PIXELS = 600_000
-_HEAT_STOPS = np.array([[0, 0, 0, 255], [110, 30, 110, 255], [235, 105, 40, 255], [255, 250, 190, 255]])
-_HEAT = pack(
-    np.stack([np.interp(np.arange(256), np.linspace(0, DIFFERENCE_RANGE, 4), x) for x in _HEAT_STOPS.T], axis=1)
-)
-_VEILS = (0xD8F4F4F4, 0xD8101010)  # over the rest, to set off dark and light colours
-_EDGE = pack(np.array([[0, 0, 0, 0], [0, 0, 0, 200]]))
+if TYPE_CHECKING:
+    from kmeans_studio.pipeline.compress.compressed import Compressed
+
+_DRAFT_FIRST_PIXELS = 3 * layers.DRAFT_PIXELS  # a larger picture is drafted before its final result
+
+
+class _Shown(NamedTuple):
+    """A picture's pixels as entries of a palette."""
+
+    source: Layer  # the pixels, which may be only those in view
+    indices: np.ndarray
+    entries: tuple[Entry, ...]
 
 
 class ImagePreview:
-    def __init__(self, picture: Picture, frame: int | None = None) -> None:
-        """`frame` is the one that was chosen from the picture's file, if any."""
-        self.picture, self.frame, self._quantizer = picture, frame, Quantizer(picture)
-        # Something to show at once, even before any kernel is compiled.
-        step = 1 + int((picture.width * picture.height / (2 * _DRAFT_PIXELS)) ** 0.5)
-        self.rough = Layer(np.ascontiguousarray(self._quantizer.pixels[0, ::step, ::step]), None, [], step=step)
-        self._original: tuple[int, Layer] | None = None
-        self._plot: ColourPlot | None = None
-        self._final: tuple[Settings, SharedPalette | None, Result, tuple[Iteration, ...]] | None = None
-        self._segments: tuple[Result, np.ndarray] | None = None
+    def __init__(self, source: Picture, shared: SharedPalette | None = None) -> None:
+        """`shared` is the palette of the list that the picture is in, for projects that use it."""
+        self.source = source
+        self.rough = layers.rough_layer(source)
+        self._shared = shared
+        self._quantizer = Quantizer(source)
+        self._run = Stage(Quantizer.run)
+        self._compress = Stage(_compress, keep=12)
+        self._decode = Stage(_decode)
+        self._walk = Stage(_walk)
+        self._plot = Stage(_plot)
+        self._original = Stage(layers.frame_layer)
+        self._prepared = Stage(layers.frame_layer)
+        self._uncropped = Stage(layers.frame_layer)
+        self._decoded = Stage(layers.frame_layer)
 
-    def original(self, frame: int = 0) -> Layer:
-        if self._original is None or self._original[0] != frame:
-            pixels = self._quantizer.pixels[frame]
-            self._original = frame, Layer(pixels, None, reduced_levels(pixels))
-        return self._original[1]
-
-    def final(self, settings: Settings, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
+    def final(self, project: ImageProject, look: Look) -> Job[ImageScene]:
         """On a large picture, a draft comes first, as the detail of a `Progress`."""
-        if self._final is None or self._final[:2] != (settings, shared):
-            if self.picture.frames.size > 12 * _DRAFT_PIXELS and settings.k != "auto" and not settings.has_goal:
-                yield Progress("Drafting", None, (yield from self.draft(settings, look, shared)))
-            own, history = (yield from shared.apply(settings)) if shared else (settings, None)
-            result = yield from self._quantizer.run(own)
-            self._final = settings, shared, result, history or result.history
-        *_, result, history = self._final
-        indices = result.frames[look.frame]
+        if project.stepping:
+            return (yield from self._stepped(project, look))
+        shared = yield from self._shared_fit(project, project.settings)
+        settings = shared.settings if shared else project.settings
+        picture = yield from self._quantizer.framed(settings)
+        is_slow = picture.frames.size // 4 > _DRAFT_FIRST_PIXELS and not self._run.remembers(self._quantizer, settings)
+        if is_slow and settings.k != "auto" and not settings.has_goal:
+            yield Progress("Drafting", None, (yield from self.draft(project, look)))
+
+        result = yield from self._run(self._quantizer, settings)
+        look = _within(picture, look)
+        original = yield from self._original(picture, look.frame)
+        shown = _Shown(original, result.frames[look.frame], _entries_of(result, look.frame))
         if look.mode == "segments" and settings.dither != "none":
-            if self._segments is None or self._segments[0] is not result:
-                plain, mapped = replace(result.settings, dither="none"), result.colours.packed
-                labels = yield from render(self._quantizer.pixels, mapped, result.histogram, plain)
-                self._segments = result, renumber(labels, _numbers_in(result.entries, mapped))
-            indices = self._segments[1][look.frame]
-        cloud = yield from self._cloud(result.settings, shared)
-        scene = self._scene(settings.format, look, self.original(look.frame), indices, result.entries, cloud, history)
-        return replace(scene, result=result)
+            shown = yield from self._segments(result, shown)
+        history = shared.history if shared else result.history
+        scene = yield from self._scene(project, look, shown, history, shared.pixels if shared else None)
+        scene = replace(scene, result=result)
+        return (yield from self._with_compressed(scene, project, look)) if project.compress else scene
 
-    def draft(self, settings: Settings, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
-        quick = replace(settings, effort="balanced") if settings.effort == "best" else settings
-        quick, history = (yield from quietly("Drafting", shared.apply(quick))) if shared else (quick, None)
-        colours = yield from quietly("Drafting", self._quantizer.colours(quick))
-        quick = replace(quick, dither="none") if look.mode == "segments" else quick
-        cloud = yield from self._cloud(quick, shared)
-        return (yield from self._on_screen(quick, look, colours.packed, cloud, history or colours.history))
+    def draft(self, project: ImageProject, look: Look) -> Job[ImageScene]:
+        if project.stepping:
+            return (yield from self._stepped(project, look._replace(depth=0)))
+        settings = project.settings
+        if settings.effort == "best":
+            settings = replace(settings, effort="balanced")
+        project = replace(project, settings=settings)
+        shared = yield from quietly("Drafting", self._shared_fit(project, settings))
+        settings = shared.settings if shared else settings
+        colours = yield from quietly("Drafting", self._quantizer.colours(settings))
+        if look.mode == "segments":
+            settings = replace(settings, dither="none")
+        shown = yield from self._in_view(settings, look, colours.packed)
+        history = shared.history if shared else colours.history
+        return (yield from self._scene(project, look, shown, history, shared.pixels if shared else None))
 
-    def replayed(self, scene: ImageScene, iteration: int, look: Look, shared: SharedPalette | None) -> Job[ImageScene]:
+    def replayed(self, project: ImageProject, final: ImageScene, iteration: int, look: Look) -> Job[ImageScene]:
         """The picture as the centres of one iteration would segment it."""
-        assert scene.result is not None
-        result, history = scene.result, scene.history[: iteration + 1]
-        made = result.settings
-        plain = Settings(space=made.space, effort=made.effort, k=made.k, format=made.format, dither="none")
-        cloud = yield from self._cloud(plain, shared)
-        clear = np.zeros(int(cloud.histogram.has_clear), np.uint32)
-        colours = canonical(np.concatenate([cloud.colours_at(history[-1].centers), clear]))
-        return (yield from self._on_screen(plain, look._replace(selected=()), colours, cloud, history))
+        assert final.result is not None
+        project = replace(project, settings=replace(project.settings, k=final.result.settings.k))
+        history = final.history[: iteration + 1]
+        centers = history[-1].centers
+        shown = yield from self._by_centers(project, look, centers, centers)
+        return (yield from self._scene(project, look._replace(selected=()), shown, history))
 
-    def result_apart(self, settings: Settings, shared: SharedPalette | None) -> Job[Result]:
-        """The final result, made without the caches, so that another thread may do it."""
-        own = (yield from shared.apply(settings))[0] if shared else settings
-        return (yield from Quantizer(self.picture).run(own))
+    def compressed(self, settings: Settings, goal: CompressSettings) -> Job["Compressed"]:
+        picture = yield from self._quantizer.framed(settings)
+        return (yield from self._compress(picture, goal))
 
-    def sweep(self, settings: Settings, shared: SharedPalette | None) -> Job[Sweep]:
-        if shared:
-            return (yield from sweep_colours((yield from shared.cloud(settings)), settings))
-        return (yield from self._quantizer.sweep(settings))
+    def sweep(self, project: ImageProject) -> Job[Sweep]:
+        if project.shared_palette and self._shared:
+            return self._shared.sweep(project.settings)
+        return self._quantizer.sweep(project.settings)
 
-    def tradeoffs(self, settings: Settings) -> Job[tuple[Tradeoff, ...]]:
-        return tradeoffs(self.picture, settings)
+    def result_apart(self, project: ImageProject) -> Job[Result]:
+        """The final result, made without the caches, so that it does not disturb what is on screen."""
+        shared = yield from self._shared_fit(project, project.settings)
+        return (yield from Quantizer(self.source).run(shared.settings if shared else project.settings))
 
-    def _cloud(self, settings: Settings, shared: SharedPalette | None) -> Job[ColourCloud]:
-        """The colours that were clustered."""
-        return (yield from shared.cloud(settings)) if shared else self._quantizer.cloud(settings)
+    def _shared_fit(self, project: ImageProject, settings: Settings) -> Job[SharedFit | None]:
+        return (yield from self._shared.fit(settings)) if project.shared_palette and self._shared else None
 
-    def _on_screen(
-        self,
-        used: Settings,
-        look: Look,
-        colours: np.ndarray,
-        cloud: ColourCloud,
-        history: tuple[Iteration, ...],
-    ) -> Job[ImageScene]:
-        """Render only what is in view, from the reduced copy that suits the zoom."""
-        left, top, right, bottom, scale = look.viewport
-        whole = self.original(look.frame)
-        levels, level = [whole.pixels, *whole.reduced], 0
-        area = max(1, right - left) * max(1, bottom - top)
-        while level + 1 < len(levels) and (area / 4**level > _DRAFT_PIXELS or scale * 2**level <= 0.5):
-            level += 1
-        rows = slice(top >> level, (bottom >> level) + 1)
-        pixels = frozen(np.ascontiguousarray(levels[level][rows, left >> level : (right >> level) + 1]))
-        source = Layer(pixels, None, [], left >> level << level, top >> level << level, 2**level)
-        used = replace(used, min_region=-(-used.min_region // 4**level))
-        histogram = self._quantizer.histogram(used)
-        indices = (yield from quietly("Drafting", render(pixels[None], colours, histogram, used)))[0]
+    def _cloud(self, project: ImageProject) -> Job[ColourCloud]:
+        """The colours that are clustered."""
+        if project.shared_palette and self._shared:
+            return self._shared.cloud(project.settings)
+        return self._quantizer.cloud(project.settings)
+
+    def _stepped(self, project: ImageProject, look: Look) -> Job[ImageScene]:
+        """Plain k-means from a random start, after `look.depth` steps."""
+        settings = project.settings
+        k = (yield from self.sweep(project)).elbow if settings.k == "auto" else settings.k
+        cloud = yield from self._cloud(project)
+        walk = yield from self._walk(cloud, k, settings.method, settings.seed)
+        step = yield from walk.to(look.depth)
+        # An update moves the centres, but each pixel stays in the cluster that it was last assigned to.
+        assigned_by = step.trail[-1] if step.kind == "update" else step.centers
+        shown = yield from self._by_centers(project, look, assigned_by, step.centers)
+        path = tuple(Iteration(centers, 0.0, "lloyd") for centers in (*step.trail, step.centers))
+        scene = yield from self._scene(project, look, shown, path)
+        history = tuple(Iteration(step.centers, cost.inertia, cost.kind) for cost in step.costs)
+        picture_layers = (scene.original,) if step.labels is None else scene.layers
+        return replace(scene, history=history, layers=picture_layers, step=step)
+
+    def _by_centers(self, project: ImageProject, look: Look, nearest: np.ndarray, shown_as: np.ndarray) -> Job[_Shown]:
+        """Each pixel goes to the closest of the centres `nearest`, and takes the colour of that row of `shown_as`."""
+        cloud = yield from self._cloud(project)
+        clear = [CLEAR] if cloud.histogram.has_clear else []
+        before = [*as_colours(cloud.colours_at(nearest)), *clear]
+        after = [*as_colours(cloud.colours_at(shown_as)), *clear]
+        plain = replace(project.settings, dither="none", min_region=0, smooth=False)
+        mapped = canonical(as_packed(before))
+        source, indices = yield from self._rendered_in_view(plain, look, mapped)
+        # Clusters keep their own order, so that each swatch stays in its place from one step to the next.
+        indices = renumber(indices, np.array([before.index(colour) for colour in as_colours(mapped)]))
+        counts = count_indices(indices, len(after)).tolist()
+        entries = tuple(Entry(colour, "", count, False, (colour,)) for colour, count in zip(after, counts, strict=True))
+        return _Shown(source, indices, entries)
+
+    def _in_view(self, settings: Settings, look: Look, colours: np.ndarray) -> Job[_Shown]:
+        source, indices = yield from self._rendered_in_view(settings, look, colours)
         # Colours out of view are still in the palette, so none may look unused.
-        entries, numbers = arrange(colours, count_indices(indices, len(colours)) + 1, used)
-        return self._scene(used.format, look, source, renumber(indices, numbers), entries, cloud, history)
+        counts = count_indices(indices, len(colours)) + 1
+        entries, numbers = arrange(as_colours(colours), counts, part_of(settings, Arranging))
+        return _Shown(source, renumber(indices, numbers), entries)
+
+    def _rendered_in_view(self, settings: Settings, look: Look, colours: np.ndarray) -> Job[tuple[Layer, np.ndarray]]:
+        framed = yield from self._quantizer.framed(settings)
+        prepared = yield from self._quantizer.prepared(settings)
+        layer_of = self._original if prepared is framed else self._prepared
+        whole = yield from layer_of(prepared, _within(prepared, look).frame)
+        source = layers.part_in_view(whole, look.viewport)
+        settings = replace(settings, min_region=-(-settings.min_region // source.step**2))
+        histogram = yield from self._quantizer.histogram(settings)
+        rendering = render(source.pixels[None], colours, histogram, part_of(settings, RenderSettings))
+        return source, (yield from quietly("Drafting", rendering))[0]
+
+    def _segments(self, result: Result, shown: _Shown) -> Job[_Shown]:
+        """Each pixel in its nearest entry."""
+        sources = [(source, number) for number, entry in enumerate(shown.entries) for source in entry.sources]
+        mapped = canonical(as_packed([source for source, _ in sources]))
+        plain = part_of(replace(result.settings, dither="none"), RenderSettings)
+        labels = yield from render(shown.source.pixels[None], mapped, result.histogram, plain)
+        numbers = np.array([dict(sources)[colour] for colour in as_colours(mapped)])
+        return shown._replace(indices=renumber(labels[0], numbers))
+
+    def _with_compressed(self, scene: ImageScene, project: ImageProject, look: Look) -> Job[ImageScene]:
+        assert project.compress is not None
+        compressed = yield from self.compressed(project.settings, project.compress)
+        decoded = yield from self._decode(compressed)
+        layer = yield from self._decoded(decoded, _frame_at(decoded, sum(scene.picture.durations[: scene.frame])))
+        return replace(scene, layers=(layers.decoded_layer(scene.original, layer, look),), compressed=compressed)
 
     def _scene(
-        self, format: str, look: Look, source: Layer, indices: np.ndarray, entries: tuple[Entry, ...],
-        cloud: ColourCloud, history: tuple[Iteration, ...],
-    ) -> ImageScene:  # fmt: skip
-        def layer(pixels: np.ndarray, table: np.ndarray) -> Layer:
-            return replace(source, pixels=pixels, table=table, reduced=reduced_levels(pixels, table))
+        self,
+        project: ImageProject,
+        look: Look,
+        shown: _Shown,
+        history: tuple[Iteration, ...],
+        shared_pixels: Mapping[Colour, int] | None = None,
+    ) -> Job[ImageScene]:
+        settings = project.settings
+        picture = yield from self._quantizer.framed(settings)
+        look = _within(picture, look)
+        look = look._replace(selected=tuple(number for number in look.selected if number < len(shown.entries)))
+        original = yield from self._original(picture, look.frame)
 
-        held = pack(held_palette(unpack(as_packed([entry.colour for entry in entries])), format)[0])
-        selected = tuple(number for number in look.selected if number < len(entries))
-        layers = [
-            layer(difference(source.pixels, indices, held), _HEAT)
-            if look.mode == "difference"
-            else layer(indices, held)
-        ]
-        if look.mode == "segments" and look.boundaries:
-            layers.append(layer(boundaries(indices), _EDGE))
-        if selected:
-            chosen = np.isin(np.arange(len(entries)), selected)
-            veil = _VEILS[int(unpack(held)[chosen, 1].mean() > 150)]
-            layers.append(layer(indices, np.where(chosen, 0, veil).astype(np.uint32)))
-        if self._plot is None or (self._plot.cloud, self._plot.projection) != (cloud, look.projection):
-            self._plot = ColourPlot(cloud, look.projection)
-        total = sum(entry.pixels for entry in entries)
-        swatches = tuple(Swatch(x.colour, to_hex(x.colour), x.pixels / total, x.name, x.locked) for x in entries)
-        plot = self._plot.plot(entries, history, selected)
+        colours = unpack(as_packed([entry.colour for entry in shown.entries]))
+        table = pack(held_palette(colours, format_of(self.source, settings.format))[0])
+        stacked = layers.indexed_layers(shown.source, shown.indices, table, look)
+        if look.tool == "protect" and (levels := (yield from self._quantizer.protection(settings)).levels) is not None:
+            stacked += (layers.protection_layer(original, levels),)
+        uncropped = None
+        if look.tool == "crop":
+            first_frame = settings.trim.first - 1 if settings.trim and self.source.animated else 0
+            uncropped = original if picture is self.source else (yield from self._uncropped(self.source, first_frame))
+
+        colour_plot = yield from self._plot((yield from self._cloud(project)), look.projection)
         return ImageScene(
-            look.frame, swatches, entries, self.original(look.frame), tuple(layers), indices, plot, history
+            frame=look.frame,
+            picture=picture,
+            swatches=_swatches(shown.entries, shared_pixels),
+            entries=shown.entries,
+            original=original,
+            layers=stacked,
+            indices=shown.indices,
+            plot=colour_plot.plot(shown.entries, history, look.selected),
+            history=history,
+            uncropped=uncropped,
         )
 
 
-def _numbers_in(entries: tuple[Entry, ...], mapped: np.ndarray) -> np.ndarray:
-    """Each mapped colour's entry. One that the dither left unused has none, so it joins the closest."""
-    numbers = source_numbers(entries)
-    gaps = np.abs(np.array(as_colours(mapped))[:, None] - np.array(list(numbers))).sum(2)
-    return np.array(list(numbers.values()))[gaps.argmin(1)]
+def _within(picture: Picture, look: Look) -> Look:
+    """A trim can leave the frame that was on show behind."""
+    return look._replace(frame=min(look.frame, len(picture.frames) - 1))
+
+
+def _entries_of(result: Result, frame: int) -> tuple[Entry, ...]:
+    return result.entries
+
+
+def _frame_at(picture: Picture, milliseconds: float) -> int:
+    """A file may have merged frames that are alike, so they are matched by time."""
+    ends = np.cumsum(picture.durations)
+    return min(int(np.searchsorted(ends, milliseconds + 1, side="right")), len(picture.frames) - 1)
+
+
+def _swatches(entries: tuple[Entry, ...], shared_pixels: Mapping[Colour, int] | None) -> tuple[Swatch, ...]:
+    """The shares of a shared palette are those over all its pictures."""
+    pixels = [entry.pixels if shared_pixels is None else shared_pixels.get(entry.colour, 0) for entry in entries]
+    total = max(1, sum(pixels))
+    return tuple(
+        Swatch(entry.colour, to_hex(entry.colour), count / total, entry.name, entry.locked)
+        for entry, count in zip(entries, pixels, strict=True)
+    )
+
+
+def _compress(picture: Picture, goal: CompressSettings) -> Job["Compressed"]:
+    from kmeans_studio.pipeline.compress.search import compress  # the lossy encoders are slow to import
+
+    return compress(picture, goal)
+
+
+def _decode(compressed: "Compressed") -> Job[Picture]:
+    yield Progress("Decoding")
+    return compressed.decoded()
+
+
+def _walk(cloud: ColourCloud, k: int, method: str, seed: int) -> Job[Walk]:
+    yield Progress("Stepping")
+    if not len(cloud.points):
+        raise SettingsError("The picture is wholly transparent, so it has no colours to cluster.")
+    settings = FitSettings(k=min(k, len(cloud.points)), init="random", method=method, algorithm="lloyd", seed=seed)
+    return Walk(cloud.samples, settings)
+
+
+def _plot(cloud: ColourCloud, projection: str) -> Job[ColourPlot]:
+    yield Progress("Drafting")
+    return ColourPlot(cloud, projection)

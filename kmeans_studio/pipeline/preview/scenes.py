@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from kmeans_studio.palette import Colour
+from kmeans_studio.picture import Picture
 
 if TYPE_CHECKING:
     from kmeans_studio.clustering.lloyd import Iteration
+    from kmeans_studio.clustering.stepping import Step
+    from kmeans_studio.pipeline.compress.compressed import Compressed
     from kmeans_studio.pipeline.image.arrange import Entry
     from kmeans_studio.pipeline.image.result import Result
 
+Tool = Literal["pick", "crop", "protect"]
 MODES = ("result", "split", "original", "segments", "difference")
 DIFFERENCE_RANGE = 48  # sRGB levels at which the difference map is brightest
 COLOUR_PROJECTIONS = {
@@ -39,12 +43,14 @@ class Viewport(NamedTuple):
 class Look(NamedTuple):
     """How a picture is being looked at. None of this changes the result."""
 
-    viewport: Viewport
+    viewport: Viewport = Viewport(0, 0, 2**30, 2**30, 1.0)
     mode: str = "result"
     boundaries: bool = False
     selected: tuple[int, ...] = ()
     frame: int = 0
     projection: str = next(iter(COLOUR_PROJECTIONS))
+    tool: Tool | None = None
+    depth: int = 0  # how many steps have been taken by hand
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +93,7 @@ class Plot:
 @dataclass(frozen=True, eq=False)
 class ImageScene:
     frame: int
+    picture: Picture  # cropped and resized
     swatches: tuple[Swatch, ...]
     entries: tuple["Entry", ...]
     original: Layer
@@ -94,10 +101,21 @@ class ImageScene:
     indices: np.ndarray  # of the first layer's pixels
     plot: Plot
     history: tuple["Iteration", ...]
-    result: "Result | None" = None  # None for a draft or a replayed iteration
+    result: "Result | None" = None  # None for a draft, a replayed iteration or a step
+    compressed: "Compressed | None" = None  # if that is on show in place of the result
+    step: "Step | None" = None
+    uncropped: Layer | None = None  # while a crop is being chosen
+
+    @property
+    def output(self) -> "Result | Compressed | None":
+        """What an export would save."""
+        return self.compressed or self.result
 
     def index_at(self, x: int, y: int) -> int:
         """The entry of one of the picture's pixels, or -1 if a draft does not cover it."""
-        layer, (height, width) = self.layers[0], self.indices.shape
-        row, column = (y - layer.top) // layer.step, (x - layer.left) // layer.step
-        return int(self.indices[row, column]) if 0 <= row < height and 0 <= column < width else -1
+        layer = self.layers[0]
+        height, width = self.indices.shape
+        row = (y - layer.top) // layer.step
+        column = (x - layer.left) // layer.step
+        is_covered = self.compressed is None and 0 <= row < height and 0 <= column < width
+        return int(self.indices[row, column]) if is_covered else -1

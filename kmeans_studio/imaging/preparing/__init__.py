@@ -1,0 +1,1 @@
+"""What is done to the pixels before any colour is counted. Nothing here needs a compiled kernel."""
