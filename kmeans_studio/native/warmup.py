@@ -35,6 +35,7 @@ _REHEARSALS = {
     "drawing": "pipeline.preview.rehearsal.drawing",
     "scoring": "quality.rehearsal.scoring",
     "joining": "formats.images.writing.rehearsal.joining",
+    "gif": "formats.images.writing.rehearsal.gif",
     "points": "clustering.rehearsal.points",
     "float32": "clustering.rehearsal.float32",
     "extras": "imaging.rehearsal.extras",
@@ -44,7 +45,7 @@ FOR_IMAGES = ("engine", "pixels")
 FOR_POINTS = ("engine", "points")
 FOR_DRAWING = ("drawing",)
 FOR_SCORING = ("scoring",)
-EVERY_IMAGE = ("engine", "pixels", "scoring", "joining", "extras")
+EVERY_IMAGE = ("engine", "pixels", "scoring", "joining", "gif", "extras")
 EVERYTHING = tuple(_REHEARSALS)
 
 _MOST_CHILDREN = 4  # each takes some 300 MB

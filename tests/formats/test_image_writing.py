@@ -69,7 +69,7 @@ def test_a_still_shows_the_held_palette(format, alpha):
         assert data == encode(np.asfortranarray(indices), palette, format)
         assert np.array_equal(visible(read_image(data).frames), expected)
         assert np.array_equal(visible(np.asarray(Image.open(BytesIO(data)).convert("RGBA"))), expected[0])
-        if format in ("png", "gif", "bmp"):
+        if format in ("png", "gif", "bmp", "webp"):
             assert np.array_equal(visible(qt_frames(data)[:1]), expected)
 
 
@@ -149,7 +149,8 @@ def test_lost_alpha_is_blended_on_white_and_told():
     held, notice = held_palette(palette, "bmp")
     assert held.tolist() == [[255] * 4, [0, 0, 0, 255], [204, 224, 255, 255]] and "white" in notice
     held, notice = held_palette(palette, "gif")
-    assert held.tolist() == [[0] * 4, [0, 0, 0, 255], [204, 224, 255, 255]] and "white" in notice
+    assert held.tolist() == [[0] * 4, [0, 0, 0, 255], [0, 100, 255, 0]] and "clear" in notice
+    assert held_palette(np.array([(0, 100, 255, 204)], np.uint8), "gif")[0].tolist() == [[51, 131, 255, 255]]
     assert held_palette(palette[:2], "gif")[1] is None
     assert held_palette(palette, "png")[1] is None
     assert palette[2, 3] == 51
@@ -161,7 +162,7 @@ def test_an_animation_keeps_frames_timing_and_looping(format, alpha):
     durations = (20, 30, 40, 0, 1000, 70_000, 20, 50, 90)
     for seed in range(12):
         indices, palette = sprite_animation(seed, alpha)
-        data = encode(indices, palette, format, durations=durations, plays=seed % 4)
+        data = encode(indices, palette, format, durations=durations, plays=seed % 4, merge_repeats=False)
         expected = visible(held_palette(palette, format)[0][indices])
         picture = read_image(data)
         assert np.array_equal(visible(picture.frames), expected)
@@ -174,7 +175,7 @@ def test_qt_plays_a_gif_the_same():
     for seed in range(12):
         indices, palette = sprite_animation(seed)
         expected = visible(held_palette(palette, "gif")[0][indices])
-        assert np.array_equal(visible(qt_frames(encode(indices, palette, "gif"))), expected)
+        assert np.array_equal(visible(qt_frames(encode(indices, palette, "gif", merge_repeats=False))), expected)
 
 
 @pytest.mark.parametrize("format", ANIMATED)
@@ -188,7 +189,7 @@ def test_only_what_changes_is_stored(format):
 def test_gif_rounds_delays_without_drift_or_stalls():
     indices, palette = sprite_animation(0)
     assert sum(read_image(encode(indices, palette, "gif", durations=[100 / 3] * 9)).durations) == 300
-    assert set(read_image(encode(indices, palette, "gif", durations=[50 / 3] * 9)).durations) == {20}
+    assert min(read_image(encode(indices, palette, "gif", durations=[50 / 3] * 9)).durations) == 20
 
 
 @pytest.mark.parametrize(

@@ -4,37 +4,52 @@ libdeflate always ends its stream, and has no way to flush. So walk the stream t
 that block's "final" bit, and pad to a whole byte with an empty stored block; another stream may follow.
 """
 
-from typing import Any
-
 import numpy as np
 
 from kmeans_studio.native.compiling import inline, kernel
+from kmeans_studio.native.scalars import int64, uint64
 
-_LENGTH_ORDER = np.array([16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15])
-_FIXED_LENGTHS = np.repeat([8, 9, 7, 8, 5], [144, 112, 24, 8, 32])
+_STORED = 0
+_DYNAMIC = 2
+_BLOCK_HEADER_BITS = 3
+_EMPTY_STORED_BLOCK = b"\x00\x00\xff\xff"  # after its header, which is all zeros
 _END_OF_BLOCK = 256
+_LONGEST_MATCH = 285
+_MOST_LITERALS = 288  # the code for literals also holds the lengths of matches
+_MOST_DISTANCES = 32
+_LONGEST_CODE = 15  # bits
+_FIXED_LENGTHS = np.repeat([8, 9, 7, 8, 5], [144, 112, 24, 8, _MOST_DISTANCES])
+# A dynamic block lists its code lengths in a code of their own, with three symbols for repeats.
+_LENGTH_ORDER = np.array([16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15])
+_REPEAT_LAST = 16
+_REPEAT_BITS = np.array([0] * 16 + [2, 3, 7])
+_FEWEST_REPEATS = np.array([1] * 16 + [3, 3, 11])
 
 
 def leave_open(stream: bytes | bytearray) -> bytes:
     data = np.frombuffer(bytearray(stream) + bytes(8), np.uint8)
-    last_block, end = _walk(data, np.empty(320, np.int64), np.empty((2, 2**15), np.uint16))
+    lengths = np.empty(_MOST_LITERALS + _MOST_DISTANCES, np.int64)
+    literal_table, distance_table = np.empty((2, 2**_LONGEST_CODE), np.uint16)
+    last_block, end = _walk(data, lengths, literal_table, distance_table)
     data[last_block // 8] ^= 1 << last_block % 8
-    return data[: (end + 3 + 7) // 8].tobytes() + b"\x00\x00\xff\xff"
+    return data[: (end + _BLOCK_HEADER_BITS + 7) // 8].tobytes() + _EMPTY_STORED_BLOCK
 
 
 @inline
-def _peek(data: Any, position: int, count: int) -> int:
-    at = np.uint64(position >> 3)
-    window = np.int64(data[at]) | np.int64(data[at + np.uint64(1)]) << 8 | np.int64(data[at + np.uint64(2)]) << 16
+def _peek(data: np.ndarray, position: int, count: int) -> int:
+    """Up to 16 bits, from a position that is counted in bits."""
+    at = position >> 3
+    window = int64(data[uint64(at)]) | int64(data[uint64(at + 1)]) << 8 | int64(data[uint64(at + 2)]) << 16
     return window >> (position & 7) & ((1 << count) - 1)
 
 
 @inline
-def _build_code(lengths: Any, table: Any) -> int:
+def _build_code(lengths: np.ndarray, table: np.ndarray) -> int:
     """Fill a look-up table with `symbol << 4 | length`, and return how many bits index it."""
-    longest = code = 0
+    longest = 0
     for length in lengths:
         longest = max(longest, length)
+    code = 0
     for length in range(1, longest + 1):
         for symbol in range(len(lengths)):
             if lengths[symbol] == length:
@@ -49,51 +64,68 @@ def _build_code(lengths: Any, table: Any) -> int:
 
 
 @inline
-def _read_lengths(data: Any, position: int, lengths: Any, table: Any) -> Any:
+def _read_symbol(data: np.ndarray, position: int, table: np.ndarray, width: int) -> tuple[int, int]:
+    """The symbol, and the position after it."""
+    entry = int64(table[_peek(data, position, width)])
+    return entry >> 4, position + (entry & 15)
+
+
+@inline
+def _read_lengths(data: np.ndarray, position: int, lengths: np.ndarray, table: np.ndarray) -> tuple[int, int, int]:
     """Read a dynamic block's header. Returns the position after it, and the sizes of its two codes."""
-    literals, distances = _peek(data, position, 5) + 257, _peek(data, position + 5, 5) + 1
-    listed, position = _peek(data, position + 10, 4) + 4, position + 14
-    for place in range(19):
+    literals = _peek(data, position, 5) + 257
+    distances = _peek(data, position + 5, 5) + 1
+    listed = _peek(data, position + 10, 4) + 4
+    position += 14
+    for place in range(len(_LENGTH_ORDER)):
         lengths[_LENGTH_ORDER[place]] = _peek(data, position + 3 * place, 3) if place < listed else 0
     position += 3 * listed
-    width, filled = _build_code(lengths[:19], table), 0
+    width = _build_code(lengths[: len(_LENGTH_ORDER)], table)
+
+    filled = 0
     while filled < literals + distances:
-        entry = np.int64(table[_peek(data, position, width)])
-        symbol, position = entry >> 4, position + (entry & 15)
-        extra = 0 if symbol < 16 else 7 if symbol == 18 else symbol - 14
-        repeats = _peek(data, position, extra) + (1 if symbol < 16 else 11 if symbol == 18 else 3)
-        position += extra
+        symbol, position = _read_symbol(data, position, table, width)
+        repeats = _FEWEST_REPEATS[symbol] + _peek(data, position, _REPEAT_BITS[symbol])
+        position += _REPEAT_BITS[symbol]
+        length = symbol if symbol < _REPEAT_LAST else 0
+        if symbol == _REPEAT_LAST:
+            length = lengths[filled - 1]
         for _ in range(repeats):
-            lengths[filled] = symbol if symbol < 16 else lengths[filled - 1] if symbol == 16 else 0
+            lengths[filled] = length
             filled += 1
     return position, literals, distances
 
 
 @kernel
-def _walk(data: Any, lengths: Any, tables: Any) -> Any:
-    """The bit positions at which the last block starts and ends."""
+def _walk(
+    data: np.ndarray, lengths: np.ndarray, literal_table: np.ndarray, distance_table: np.ndarray
+) -> tuple[int, int]:
+    """The bit positions at which the last block of `data` starts and ends. The other arrays are to work in."""
     position = 0
     while True:
-        start, kind = position, _peek(data, position + 1, 2)
-        position += 3
-        if kind == 0:
+        start = position
+        is_last = _peek(data, position, 1)
+        kind = _peek(data, position + 1, 2)
+        position += _BLOCK_HEADER_BITS
+        if kind == _STORED:
             position = (position + 7) // 8 * 8
             position += 32 + 8 * _peek(data, position, 16)
         else:
-            literals, distances = 288, 32
-            for symbol in range(320):
+            literals = _MOST_LITERALS
+            distances = _MOST_DISTANCES
+            for symbol in range(len(lengths)):
                 lengths[symbol] = _FIXED_LENGTHS[symbol]
-            if kind == 2:
-                position, literals, distances = _read_lengths(data, position, lengths, tables[0])
-            literal_width = _build_code(lengths[:literals], tables[0])
-            distance_width = _build_code(lengths[literals : literals + distances], tables[1])
+            if kind == _DYNAMIC:
+                position, literals, distances = _read_lengths(data, position, lengths, literal_table)
+            literal_width = _build_code(lengths[:literals], literal_table)
+            distance_width = _build_code(lengths[literals : literals + distances], distance_table)
             symbol = 0
             while symbol != _END_OF_BLOCK:
-                entry = np.int64(tables[0, _peek(data, position, literal_width)])
-                symbol, position = entry >> 4, position + (entry & 15)
+                symbol, position = _read_symbol(data, position, literal_table, literal_width)
                 if symbol > _END_OF_BLOCK:
-                    position += max(0, symbol - 261) // 4 if symbol < 285 else 0
-                    entry = np.int64(tables[1, _peek(data, position, distance_width)])
-                    position += (entry & 15) + max(0, (entry >> 4) - 2) // 2
-        if _peek(data, start, 1):
+                    # Skip a match: the extra bits of its length, its distance, and the extra bits of that.
+                    position += max(0, symbol - 261) // 4 if symbol < _LONGEST_MATCH else 0
+                    distance, position = _read_symbol(data, position, distance_table, distance_width)
+                    position += max(0, distance - 2) // 2
+        if is_last:
             return start, position

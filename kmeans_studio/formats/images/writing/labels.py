@@ -34,9 +34,15 @@ def write_labels(frames: np.ndarray, path: str | PathLike[str]) -> None:
 
 def write_masks(frames: np.ndarray, paths: Sequence[Path], picture: Picture) -> None:
     def write(label: int, path: Path) -> None:
-        mask, timing = (frames == label).view(np.uint8), picture.durations
         data = encode(
-            mask, _BLACK_AND_WHITE, "png", effort="fast", dpi=picture.dpi, durations=timing, plays=picture.plays
+            (frames == label).view(np.uint8),
+            _BLACK_AND_WHITE,
+            "png",
+            effort="fast",
+            dpi=picture.dpi,
+            durations=picture.durations,
+            plays=picture.plays,
+            merge_repeats=False,  # programs pair masks with frames by number
         )
         write_bytes(path, data)
 

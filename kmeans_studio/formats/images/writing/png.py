@@ -1,17 +1,18 @@
-"""Indexed PNG and APNG, at the least bit depth and with no spare chunk."""
+"""Indexed PNG, at the least bit depth and with no spare chunk."""
 
 import struct
-from collections.abc import Iterator
-from fractions import Fraction
-from itertools import count
 
 import deflate
+import numpy as np
 
-from kmeans_studio.formats.images.writing.indexed import Indexed, pack_rows
+from kmeans_studio.formats.images.writing.indexed import Indexed, least_depth, pack_rows
 from kmeans_studio.formats.images.writing.png_rows import compress_rows
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
+DEPTHS = (1, 2, 4, 8)
 INDEXED = 3
+_RGBA = 6
+_PER_METRE = 1
 
 
 def chunk(kind: bytes, body: bytes = b"") -> bytes:
@@ -20,37 +21,27 @@ def chunk(kind: bytes, body: bytes = b"") -> bytes:
 
 
 def encode_png(image: Indexed) -> bytes:
-    depth = image.least_depth((1, 2, 4, 8))
-    parts = [
-        SIGNATURE,
-        chunk(b"IHDR", struct.pack(">IIBB3x", *image.size, depth, INDEXED)),
-        chunk(b"PLTE", image.palette[:, :3].tobytes()),
-    ]
-    if alphas := image.palette[:, 3].tobytes().rstrip(b"\xff"):
-        parts.append(chunk(b"tRNS", alphas))
-    if image.dpi:
-        parts.append(chunk(b"pHYs", struct.pack(">IIB", *image.pixels_per_metre, 1)))
     if image.animated:
-        parts.extend(_animation(image, depth))
-    else:
-        parts.append(chunk(b"IDAT", compress_rows(pack_rows(image.indices[0], depth), image.effort)))
-    return b"".join((*parts, chunk(b"IEND")))
+        from kmeans_studio.formats.images.writing.apng import encode_apng
+
+        return encode_apng(image)
+    rows = pack_rows(image.indices[0], least_depth(len(image.palette), DEPTHS))
+    return b"".join((head(image, image.palette), chunk(b"IDAT", compress_rows(rows, image.effort)), chunk(b"IEND")))
 
 
-def _animation(image: Indexed, depth: int) -> Iterator[bytes]:
-    """Each frame replaces the rectangle that changed, which is exact for any alpha."""
-    yield chunk(b"acTL", struct.pack(">II", len(image.indices), min(image.plays, 2**31 - 1)))
-    sequence = count()
-    for number, (rows, columns) in enumerate(image.changed_boxes()):
-        patch = image.indices[number, rows, columns]
-        place = (patch.shape[1], patch.shape[0], columns.start, rows.start)
-        delay = _delay(image.durations[number])
-        yield chunk(b"fcTL", struct.pack(">5IHH2x", next(sequence), *place, *delay))
-        stream = compress_rows(pack_rows(patch, depth), image.effort)
-        yield chunk(b"fdAT", struct.pack(">I", next(sequence)) + stream) if number else chunk(b"IDAT", stream)
+def head(image: Indexed, table: np.ndarray | None) -> bytes:
+    """Everything before the pixels. Without a table they are RGBA."""
+    depth = 8 if table is None else least_depth(len(table), DEPTHS)
+    colour_type = _RGBA if table is None else INDEXED
+    parts = [SIGNATURE, chunk(b"IHDR", struct.pack(">IIBB3x", image.width, image.height, depth, colour_type))]
+    if table is not None:
+        parts.append(chunk(b"PLTE", table[:, :3].tobytes()))
+        if alphas := table[:, 3].tobytes().rstrip(b"\xff"):
+            parts.append(chunk(b"tRNS", alphas))
+    if image.dpi:
+        parts.append(chunk(b"pHYs", struct.pack(">IIB", *image.pixels_per_metre, _PER_METRE)))
+    if image.credits:
+        from kmeans_studio.formats.images.metadata.credits import png_texts  # which imports Pillow
 
-
-def _delay(milliseconds: float) -> tuple[int, int]:
-    """Seconds as a ratio of two 16-bit numbers."""
-    seconds = min(milliseconds / 1000, 0xFFFF)
-    return Fraction(seconds).limit_denominator(int(0xFFFF / max(seconds, 1))).as_integer_ratio()
+        parts += [chunk(kind, body) for kind, body in png_texts(image.credits)]
+    return b"".join(parts)

@@ -1,17 +1,33 @@
-"""Lossless WebP. Frames are joined here, because libwebp's animation encoder merges equal ones."""
+"""Lossless WebP. libwebp codes each frame, and the frames are joined here, like those of the other formats."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from io import BytesIO
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from kmeans_studio.formats.images.writing.indexed import Indexed
+from kmeans_studio.formats.images.metadata.credits import exif_block
+from kmeans_studio.formats.images.writing.changes import Change, Rules, holes, plan
+from kmeans_studio.formats.images.writing.indexed import Indexed, whole_ticks
 
 ANIMATION_FLAG, XMP_FLAG, EXIF_FLAG, ALPHA_FLAG = 0x02, 0x04, 0x08, 0x10
-_REPLACE = b"\x02"  # a frame that is neither blended nor disposed of
+_RULES = Rules(restores=False, paints_clear=True, starts_whole=True, grid=2)
+_BLEND = b"\x00"
+_REPLACE = b"\x02"
+_SHORTEST_BITSTREAM = 20  # bytes. Qt refuses a file of under 40, and decoders ignore what follows the last pixel
 _METHOD_AND_QUALITY = {"fast": (1, 20), "balanced": (4, 75), "best": (6, 90)}
+
+
+class _Bitstream(NamedTuple):
+    data: bytes
+    blends: bool  # laid over the canvas, which shows through its clear pixels
+
+    @property
+    def size(self) -> int:
+        return len(self.data)
 
 
 def chunk(kind: bytes, body: bytes) -> bytes:
@@ -28,30 +44,49 @@ def chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
 
 
 def encode_webp(image: Indexed) -> bytes:
-    if not image.animated:
-        return _still(image.indices[0], image)
-    width, height = image.size
-    flags = ANIMATION_FLAG | (0 if image.opaque else ALPHA_FLAG)
-    parts = [
-        chunk(b"VP8X", struct.pack("<I", flags) + _triples(width - 1, height - 1)),
-        chunk(b"ANIM", struct.pack("<4xH", min(image.plays, 0xFFFF))),
-    ]
-    for frame, (rows, columns), delay in zip(image.indices, image.changed_boxes(), image.ticks(1), strict=True):
-        left, top = columns.start // 2, rows.start // 2  # offsets are stored halved
-        patch = frame[2 * top : rows.stop, 2 * left : columns.stop]
-        header = _triples(left, top, patch.shape[1] - 1, patch.shape[0] - 1, min(delay, 0xFFFFFF))
-        bitstream = bytes(dict(chunks(_still(patch, image)))[b"VP8L"])
-        parts.append(chunk(b"ANMF", header + _REPLACE + chunk(b"VP8L", bitstream)))
+    flags = 0 if image.opaque else ALPHA_FLAG
+    if image.animated:
+        parts, blends = _animation(image)
+        flags |= ANIMATION_FLAG | (ALPHA_FLAG if blends else 0)
+    else:
+        bitstream = _code(image.indices[0], image.palette, image.effort, None)
+        parts = [chunk(b"VP8L", bitstream.data.ljust(_SHORTEST_BITSTREAM, b"\0"))]
+    if image.credits:
+        parts.append(chunk(b"EXIF", exif_block(image.credits).removeprefix(b"Exif\0\0")))
+        flags |= EXIF_FLAG
+    if flags & (ANIMATION_FLAG | EXIF_FLAG):
+        parts.insert(0, chunk(b"VP8X", struct.pack("<I", flags) + _triples(image.width - 1, image.height - 1)))
     return chunk(b"RIFF", b"".join((b"WEBP", *parts)))
 
 
-def _still(indices: np.ndarray, image: Indexed) -> bytes:
+def _animation(image: Indexed) -> tuple[list[bytes], bool]:
+    """The chunks, and whether any frame is blended."""
+    steps = plan(image, _RULES, partial(_ways, image))
+    delays = whole_ticks(image.durations_from([step.frame for step in steps]), 1)
+    parts = [chunk(b"ANIM", struct.pack("<4xH", min(image.plays, 0xFFFF)))]
+    for step, delay in zip(steps, delays, strict=True):
+        box = step.box
+        place = _triples(box.left // 2, box.top // 2, box.width - 1, box.height - 1)
+        header = place + _triples(min(delay, 0xFFFFFF)) + (_BLEND if step.coding.blends else _REPLACE)
+        parts.append(chunk(b"ANMF", header + chunk(b"VP8L", step.coding.data)))
+    return parts, any(step.coding.blends for step in steps)
+
+
+def _ways(image: Indexed, change: Change) -> list[Callable[[], _Bitstream]]:
+    palette = image.palette_of(change.frame)
+    return [partial(_code, change.indices, palette, image.effort, hole) for hole in (None, *holes(image, change))]
+
+
+def _code(indices: np.ndarray, palette: np.ndarray, effort: str, hole: np.ndarray | None) -> _Bitstream:
     picture = Image.fromarray(indices)
-    picture.putpalette(image.palette.tobytes(), "RGBA")
-    method, quality = _METHOD_AND_QUALITY[image.effort]
+    picture.putpalette(palette.tobytes(), "RGBA")
+    picture = picture.convert("RGBA")
+    if hole is not None:
+        picture.paste((0, 0, 0, 0), mask=Image.fromarray(hole))
+    method, quality = _METHOD_AND_QUALITY[effort]
     file = BytesIO()
-    picture.convert("RGBA").save(file, "WEBP", lossless=True, method=method, quality=quality)
-    return file.getvalue()
+    picture.save(file, "WEBP", lossless=True, method=method, quality=quality)
+    return _Bitstream(bytes(dict(chunks(file.getvalue()))[b"VP8L"]), hole is not None)
 
 
 def _triples(*numbers: int) -> bytes:
