@@ -67,9 +67,7 @@ def _longest_match(
 
 
 @inline
-def _best_prefix(
-    symbols: np.ndarray, alternatives: np.ndarray, start: int, dictionary: Dictionary, code: int
-) -> int:
+def _best_prefix(symbols: np.ndarray, alternatives: np.ndarray, start: int, dictionary: Dictionary, code: int) -> int:
     """The code, or the start of it if the next code then reaches much further."""
     best = code
     reach_to_beat = 0.0
@@ -90,7 +88,9 @@ def _best_prefix(
 
 
 @kernel
-def _code(symbols: np.ndarray, alternatives: np.ndarray, limit: int, flexible: bool, dictionary: Dictionary, codes: np.ndarray) -> int:
+def _code(
+    symbols: np.ndarray, alternatives: np.ndarray, limit: int, flexible: bool, dictionary: Dictionary, codes: np.ndarray
+) -> int:
     """Fill `codes`, and return how many there are."""
     written = 0
     position = 0
@@ -117,9 +117,7 @@ def _code(symbols: np.ndarray, alternatives: np.ndarray, limit: int, flexible: b
             if entry == limit:
                 filling_length = (position - start) / (limit - FIRST_ENTRY)
                 judged_at = position
-            elif entry > limit and (entry - limit) % _MOST_CUT = 8  # pixels
-_LEAST_GAIN = 1.1  # in the reach of two codes; cutting a string short usually wastes an entry
-_TRIAL_CODES == 0:
+            elif entry > limit and (entry - limit) % _TRIAL_CODES == 0:
                 recent_length = (position - judged_at) / _TRIAL_CODES
                 judged_at = position
                 codes_left = (len(symbols) - position) / recent_length
