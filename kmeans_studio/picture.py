@@ -1,6 +1,6 @@
 """A decoded image, as every stage sees it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ class Picture:
     dpi: tuple[float, float] | None = None
     durations: tuple[float, ...] = ()  # milliseconds for each frame of an animation
     plays: int = 0  # how many times an animation runs; 0 is for ever
-    credits: Credits = Credits()
+    credits: Credits = field(default_factory=Credits)
     # The palette of an indexed source, in the file's order and with its unused entries. It holds every pixel's colour.
     table: Palette | None = None
     indices: np.ndarray | None = None  # (1, height, width) uint8 into `table`; only a still has them

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kmeans_studio.errors import FileError
+from kmeans_studio.formats.images import kinds as image_kinds
 
 IMAGE = "an image"
 SPRITE = "an Aseprite sprite"
@@ -15,7 +16,6 @@ OPEN_DOCUMENT = "an OpenDocument file"
 ZIP = "a ZIP archive"
 
 _SIGNATURES = {
-    IMAGE: rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|\0\0..ftyp",
     SPRITE: rb"...\0\xe0\xa5",
     KRITA_PALETTE: rb"PK\x03\x04.{26}mimetype.{0,40}(krita/x-colorset|x-krita-palette)",
     OPEN_DOCUMENT: rb"PK\x03\x04.{26}mimetypeapplication/vnd\.oasis",
@@ -25,13 +25,25 @@ _SIGNATURES = {
     "a compressed archive": rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf",
     "a PDF document": rb"%PDF-",
     "a Parquet file": rb"PAR1\x15",
+    "a JPEG XL image": rb"\xff\x0a|\0\0\0\x0cJXL ",
+    "an OpenEXR image": rb"v/1\x01",
+    "a GIMP document": rb"gimp xcf ",
+    "a PostScript document": rb"%!PS|\xc5\xd0\xd3\xc6",
+    "a camera's raw file": rb"\0\0..ftypcrx |FUJIFILMCCD|IIR[OS]\x08\0|IIU\0",
+    "a video": rb"\0\0..ftyp|\x1a\x45\xdf\xa3|RIFF....AVI ",
     "a web page or XML document": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table|svg)",
 }
 
 
 def identify(head: bytes) -> str | None:
     """A phrase such as "a PDF document", or None when the first bytes do not tell."""
-    return next((kind for kind, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL)), None)
+    image_kind = image_kinds.identify(head)
+    if image_kind and image_kind not in image_kinds.WEAKLY_MARKED:
+        return IMAGE
+    for kind, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
+            return kind
+    return None
 
 
 def looks_binary(text: str) -> bool:

@@ -1,7 +1,9 @@
 """Real files, judged against decoders that are not ours."""
 
+import re
 import shutil
 import subprocess
+from importlib.util import find_spec
 from io import BytesIO
 
 import numpy as np
@@ -13,6 +15,8 @@ from kmeans_studio.errors import FileError
 from kmeans_studio.formats.images.reading import is_image, read_image, read_thumbnail, to_picture
 
 MAGICK = shutil.which("magick") or shutil.which("convert")
+HAS_HEIC = bool(find_spec("pi_heif") or find_spec("pillow_heif"))
+needs_heic = pytest.mark.skipif(not HAS_HEIC, reason="there is no HEIC decoder")
 needs_magick = pytest.mark.skipif(not MAGICK, reason="ImageMagick is absent")
 
 
@@ -51,9 +55,37 @@ def test_every_valid_pngsuite_file_equals_pypng(corpus):
     assert len(paths) >= 161
     for path in paths:
         expected = pypng(path)
-        assert np.array_equal(read_image(path).frames, expected[None]), path.name
+        parts = png.Reader(bytes=path.read_bytes()).chunks()
+        plain = BytesIO()
+        png.write_chunks(plain, [(kind, body) for kind, body in parts if kind not in (b"gAMA", b"cHRM")])
+        assert np.array_equal(read_image(plain.getvalue()).frames, expected[None]), path.name
         with Image.open(path) as image:
-            assert np.array_equal(to_picture(image).frames, expected[None]), path.name
+            assert np.array_equal(to_picture(image).frames, read_image(path).frames), path.name
+
+
+def test_pngsuites_pictures_at_five_gammas_look_alike(corpus):
+    for kind in ("n0g16", "n2c08", "n3p04"):
+        paths = sorted((corpus / "pngsuite").glob(f"g[01]?{kind}.png"))
+        assert len(paths) == 5
+        bars = np.array([read_image(path).frames[0, :, :16] for path in paths], int)  # the rest is a caption
+        assert np.abs(bars - bars[0]).mean(axis=(1, 2, 3)).max() < 1.5
+
+
+def test_every_kept_original_shows_the_same_and_holds_no_position(corpus):
+    kept = 0
+    for path in [*(corpus / "colour").glob("*.*"), *(corpus / "orientation").glob("*.jpg")]:
+        if path.suffix in (".heic", ".heif") and not HAS_HEIC:
+            continue
+        picture = read_image(path)
+        assert (picture.original is None) == (picture.file_format in ("bmp", "tiff", "tga")), path.name
+        if picture.original:
+            kept += 1
+            again = read_image(picture.original)
+            assert np.array_equal(again.frames, picture.frames), path.name
+            assert (again.credits, again.dpi, again.durations) == (picture.credits, picture.dpi, picture.durations)
+            assert len(picture.original) <= picture.file_size, path.name
+            assert not re.search(rb"iPhone|Photoshop|<rdf|\d{4}:\d\d:\d\d ", picture.original), path.name
+    assert kept >= 35
 
 
 def test_every_corrupt_pngsuite_file_is_refused(corpus):
@@ -88,8 +120,8 @@ def test_colour_and_orientation_files_look_as_in_imagemagick(corpus, srgb):
     [
         ("photo-icc.avif", False),
         ("alpha-rotated.avif", True),
-        ("iphone-display-p3.heic", False),
-        ("rgba-10bit.heif", True),
+        pytest.param("iphone-display-p3.heic", False, marks=needs_heic),
+        pytest.param("rgba-10bit.heif", True, marks=needs_heic),
     ],
 )
 def test_heif_files_look_as_in_imagemagick(corpus, tmp_path, srgb, name, has_alpha):
@@ -108,6 +140,7 @@ def test_heif_files_look_as_in_imagemagick(corpus, tmp_path, srgb, name, has_alp
     assert (pixels[..., 3].min() < 255) == has_alpha
 
 
+@needs_heic
 def test_a_truncated_heic_is_refused(corpus):
     data = (corpus / "colour" / "rgba-10bit.heif").read_bytes()
     for length in range(20, len(data) // 2, len(data) // 40):

@@ -6,86 +6,34 @@ from contextlib import suppress
 from io import BytesIO
 
 import numpy as np
-import png
 import pytest
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+from PIL import Image, ImageOps
 
 from kmeans_studio.errors import FileError, FrameChoiceError, SettingsError
+from kmeans_studio.formats.images.kinds import PNG_SIGNATURE as SIGNATURE
+from kmeans_studio.formats.images.metadata.png import chunk
 from kmeans_studio.formats.images.reading import is_image, read_image, read_thumbnail, to_picture
 from kmeans_studio.formats.images.writing import encode
-from kmeans_studio.formats.images.writing.png import SIGNATURE, chunk
 from kmeans_studio.settings.limits import MAX_FRAMES
+from tests.formats.image_files import (
+    BLUE,
+    CLEAR,
+    P3,
+    RED,
+    SRGB,
+    SRGB_CURVE,
+    deep_png,
+    little_cms,
+    noise,
+    orientation,
+    profile,
+    saved,
+    srgb_levels,
+    tiff,
+    with_chunks,
+)
 
 FORMATS = ["PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF", "TGA"]
-RED, BLUE, CLEAR = [255, 0, 0, 255], [0, 0, 255, 255], [0, 0, 0, 0]
-P3 = ((0.5151, 0.2412, -0.0011), (0.2920, 0.6922, 0.0419), (0.1571, 0.0666, 0.7841))
-SRGB = ((0.43607, 0.22249, 0.01392), (0.38515, 0.71687, 0.09708), (0.14307, 0.06061, 0.71410))
-SRGB_CURVE = (2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045)
-
-
-def saved(image, format="PNG", **options):
-    file = BytesIO()
-    image.save(file, format, **options)
-    return file.getvalue()
-
-
-def noise(*shape):
-    return np.random.default_rng(0).integers(0, 256, shape, np.uint8)
-
-
-def with_chunks(data, *chunks):
-    return data[:33] + b"".join(chunk(*pair) for pair in chunks) + data[33:]
-
-
-def deep_png(rows, **options):
-    file, samples = BytesIO(), np.array(rows)
-    writer = png.Writer(samples.shape[1], len(samples), bitdepth=16, **options)
-    writer.write(file, samples.reshape(len(samples), -1).tolist())
-    return file.getvalue()
-
-
-def deep_tiff(samples, icc):
-    """Uncompressed 16-bit RGB, which Pillow cannot write."""
-    from PIL.TiffImagePlugin import ImageFileDirectory_v2
-
-    tags, file = ImageFileDirectory_v2(), BytesIO()
-    tags.update({256: samples.shape[1], 257: len(samples), 258: (16,) * 3, 262: 2, 273: 0, 277: 3, 34675: icc})
-    tags.save(file)
-    return file.getvalue() + samples.astype("<u2").tobytes()
-
-
-def profile(primaries, curve):
-    """A minimal ICC profile: RGB, or grey when there are no primaries."""
-
-    def fixed(values):
-        return b"".join(struct.pack(">i", round(value * 65_536)) for value in values)
-
-    para = b"para" + struct.pack(">4xH2x", 3 if len(curve) == 5 else 0) + fixed(curve)
-    white = fixed((0.9642, 1, 0.8249))
-    tags = {b"wtpt": b"XYZ \0\0\0\0" + white} | ({} if primaries else {b"kTRC": para})
-    for letter, primary in zip((b"r", b"g", b"b"), primaries, strict=False):
-        tags |= {letter + b"XYZ": b"XYZ \0\0\0\0" + fixed(primary), letter + b"TRC": para}
-    table, bodies = b"", b""
-    for name, body in tags.items():
-        table += struct.pack(">4sII", name, 132 + 12 * len(tags) + len(bodies), len(body))
-        bodies += body
-    fields = 132 + len(table + bodies), 4, b"mntr", b"RGB " if primaries else b"GRAY", b"XYZ ", b"acsp", white
-    return struct.pack(">I4xB3x4s4s4s12x4s28x12s48xI", *fields, len(tags)) + table + bodies
-
-
-def little_cms(image, icc):
-    converted = ImageCms.profileToProfile(image, BytesIO(icc), ImageCms.createProfile("sRGB"), outputMode="RGB")
-    return np.asarray(converted).astype(int)
-
-
-def srgb_levels(light):
-    return 255 * np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-
-
-def orientation(number):
-    exif = Image.Exif()
-    exif[0x0112] = number
-    return exif
 
 
 def animation(format):
@@ -140,14 +88,14 @@ def test_display_p3_gives_what_little_cms_gives(format):
     for picture in (read_image(data), to_picture(Image.open(BytesIO(data)))):
         assert np.array_equal(picture.frames[0, ..., :3], little_cms(image.convert("RGB"), icc))
         assert np.array_equal(picture.frames[0, ..., 3], pixels[..., 3])
-        assert picture.frames[0, 0, 0, 0] > 210 and picture.original is None
+        assert picture.frames[0, 0, 0, 0] > 210 and not picture.as_stored
 
 
 def test_code_points_name_display_p3_and_outrank_a_profile():
     image = Image.fromarray(noise(16, 16, 3))
     data = with_chunks(saved(image, icc_profile=profile(SRGB, (1,))), (b"cICP", bytes([12, 13, 0, 1])))
     assert np.abs(read_image(data).frames[0, ..., :3] - little_cms(image, profile(P3, SRGB_CURVE))).max() <= 2
-    assert "HDR" in read_image(with_chunks(saved(image), (b"cICP", bytes([9, 16, 0, 1])))).notices[0]
+    assert "unknown" in read_image(with_chunks(saved(image), (b"cICP", bytes([99, 13, 0, 1])))).notices[0]
 
 
 def test_avif_code_points_are_applied():
@@ -161,7 +109,7 @@ def test_linear_16_bit_shadows_keep_their_steps():
     ramp = np.arange(0, 600, 5)[None]
     rgb, linear = np.dstack([ramp] * 3), profile(SRGB, (1,))
     files = [
-        deep_tiff(rgb, linear),
+        tiff(rgb.astype("<u2"), 2, InterColorProfile=linear),
         saved(Image.fromarray(ramp.astype(np.uint16)), "TIFF", icc_profile=profile((), (1,))),
     ]
     for samples, icc, options in (
@@ -187,13 +135,6 @@ def test_an_unusable_profile_is_ignored_and_told(icc):
     assert picture.frames.ravel().tolist() == RED and "profile" in picture.notices[0]
 
 
-def test_gamma_alone_is_not_applied_but_told():
-    data = saved(Image.new("L", (1, 1), 99))
-    linear = read_image(with_chunks(data, (b"gAMA", (100_000).to_bytes(4))))
-    assert linear.frames[0, 0, 0, 0] == 99 and linear.notices and linear.original is None
-    assert not read_image(with_chunks(data, (b"gAMA", (45_455).to_bytes(4)))).notices
-
-
 def test_cmyk_and_lab_become_srgb():
     cmyk = read_image(saved(Image.new("CMYK", (8, 8), (0, 255, 255, 0)), "JPEG"))
     assert cmyk.frames[0, 0, 0].tolist() == RED
@@ -209,7 +150,6 @@ def test_every_orientation_is_applied_once(format):
         assert expected.size == ((3, 300) if number > 4 else (300, 3))
         for picture in (read_image(data), to_picture(Image.open(BytesIO(data)))):
             assert np.array_equal(picture.frames[0], expected)
-            assert number == 1 or picture.original is None
 
 
 def test_a_sideways_photo_has_red_on_top_and_its_dpi_turned():
@@ -287,32 +227,9 @@ def test_a_preview_in_a_tiff_is_not_a_page():
     assert read_image(saved(Image.new("RGB", (4, 4)), "TIFF", save_all=True, append_images=[preview])).width == 4
 
 
-@pytest.mark.parametrize("format", ["PNG", "GIF", "WEBP"])
-def test_the_original_is_the_file_without_private_data(format):
-    image, text, exif = Image.fromarray(noise(8, 8)), PngImagePlugin.PngInfo(), Image.Exif()
-    text.add_text("Author", "secret")
-    text.add_text("Long", "x" * 2_000_000, zip=True)
-    exif[0x013B] = "secret"
-    clean = saved(image, format)
-    assert read_image(clean).original == clean
-    private = saved(image, format, pnginfo=text, exif=exif, xmp=b"secret", comment="secret") + b"secret"
-    picture = read_image(private)
-    assert private.count(b"secret") > 1 and b"secret" not in picture.original
-    assert np.array_equal(Image.open(BytesIO(picture.original)).convert("RGBA"), picture.frames[0])
-
-
-def test_only_a_file_that_could_be_the_output_is_held():
-    photo, plain = Image.fromarray(noise(400, 400, 3)), Image.fromarray(noise(400, 400)).convert("RGB")
-    assert read_image(saved(photo)).original is None
-    assert read_image(saved(plain, "JPEG")).original is None
-    assert read_image(deep_png([[1]], greyscale=True)).original is None
-    data = saved(plain, compress_level=0, icc_profile=profile(SRGB, SRGB_CURVE))
-    assert read_image(data).original == data
-
-
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "it is empty"), (b"x,y\n1,2\n" * 9, "it is not a PNG"), (SIGNATURE, "damaged"), (None, "no such file")],
+    [(b"", "it is empty"), (b"x,y\n1,2\n" * 9, "it is not a PNG"), (SIGNATURE, "cut short"), (None, "no such file")],
 )
 def test_a_bad_file_gives_one_sentence(tmp_path, content, cause):
     path = tmp_path / "bad.png"
@@ -328,7 +245,7 @@ def test_folders_and_other_formats_are_refused(tmp_path):
     assert not is_image(tmp_path)
     with pytest.raises(FileError, match="folder"):
         read_image(tmp_path)
-    for format in ("PPM", "ICO", "PCX", "EPS"):
+    for format in ("PCX", "SGI", "DDS"):
         with pytest.raises(FileError, match="pasted: it is not a PNG"):
             read_image(saved(Image.new("RGB", (16, 16)), format), name="pasted")
 
@@ -345,14 +262,15 @@ def test_a_pipe_is_read(tmp_path):
 @pytest.mark.parametrize("mode", ["RGB", "L"])
 def test_a_png_with_too_few_rows_is_refused(mode):
     data = saved(Image.new(mode, (16, 4)))
-    with pytest.raises(FileError, match="damaged"):
+    with pytest.raises(FileError, match="cut short"):
         read_image(SIGNATURE + chunk(b"IHDR", struct.pack(">II", 16, 5) + data[24:29]) + data[33:])
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("format", [*FORMATS, "png", "gif", "webp"])
-def test_damage_gives_only_our_errors(format):
-    data = saved(Image.fromarray(noise(12, 12, 3)), format) if format.isupper() else animation(format)[0]
+@pytest.mark.parametrize("format", [*FORMATS, "ICO", "PPM", "JPEG2000", "png", "gif", "webp"])
+def test_damage_gives_only_our_errors(monkeypatch, format):
+    monkeypatch.setattr("kmeans_studio.formats.images.reading.raster.MAX_PIXELS", 10**6)  # a damaged size is slow
+    data = saved(Image.fromarray(noise(16, 16, 3)), format) if format.isupper() else animation(format)[0]
     whole, rng = read_image(data).frames, np.random.default_rng(1)
     for length in rng.integers(0, len(data), 40):
         with suppress(FileError):
@@ -388,7 +306,7 @@ def test_limits_are_refused_from_the_header():
 
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("mode", ["RGB", "L"])
-@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.filterwarnings("error::PIL.Image.DecompressionBombWarning", "ignore::UserWarning")
 def test_pillows_size_guard_neither_applies_nor_changes(monkeypatch, format, mode):
     data = saved(Image.new(mode, (800, 700)), format, speed=10)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 200_000)

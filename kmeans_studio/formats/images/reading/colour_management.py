@@ -1,94 +1,107 @@
 """Converting a file's colours to sRGB, as a colour-managed viewer does."""
 
-from collections.abc import Callable
 from functools import lru_cache
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from kmeans_studio.formats.images.reading.matrix_spaces import named_space, profile_space
-from kmeans_studio.formats.images.reading.pixels import shared_image, strips
+from kmeans_studio.formats.images.metadata.facts import CodePoints
+from kmeans_studio.formats.images.reading import matrix_spaces
+from kmeans_studio.formats.images.reading.matrix_spaces import MatrixSpace
+from kmeans_studio.formats.images.reading.pixels import for_each_strip, to_rgba
 from kmeans_studio.formats.images.reading.raster import Raster
+
+if TYPE_CHECKING:
+    from PIL.ImageCms import ImageCmsTransform
+
+_GREYS = np.arange(256, dtype=np.uint8)[None]
 
 
 def convert_to_srgb(raster: Raster, name: str) -> bool:
-    """Convert the frames in place. False if they are taken as they are."""
-    pixels = raster.frames.reshape(-1, *raster.frames.shape[2:])
-    space = named_space(*raster.code_points) if raster.code_points else None
-    if space is None and raster.profile:
-        return _apply_profile(raster, pixels, raster.profile, name)
-    if space is None and raster.code_points:
-        raster.notices.append(f"{name} is in an HDR or unknown colour space, so its colours may look wrong.")
+    """Convert the frames in place. False if the file's samples were sRGB already."""
+    if raster.converted:
+        return True
+    metadata = raster.metadata
+    pixels = raster.frames.reshape(-1, *raster.frames.shape[2:])  # the frames, one below another
+    space = matrix_spaces.numbered_space(metadata.code_points) if metadata.code_points else None
+    if space is None and metadata.profile:
+        space = _hdr_space(metadata.profile)
+        if space is None:
+            return _apply_profile(raster, pixels, metadata.profile, name)
+    if space is None and metadata.code_points:
+        raster.notices.append(f"{name} is in an unknown colour space, so its colours may look wrong.")
+    elif space is None and (metadata.gamma or metadata.primaries):
+        space = matrix_spaces.gamma_space(metadata.gamma, metadata.primaries)
+    elif space is None and metadata.adobe_rgb:
+        space = matrix_spaces.adobe_rgb()
     if space is None or space.is_srgb:
         return False
-    space.convert(pixels, raster.low_bytes() if raster.low_bytes else None)
-    return True
-
-
-def direct_conversion(
-    mode: str, profile: bytes | None, name: str
-) -> tuple[Callable[[Image.Image], Image.Image], list[str]]:
-    """What turns CMYK or Lab to sRGB, and any notice."""
-    transform = _transform(profile if mode == "CMYK" else None, mode) if profile or mode == "LAB" else None
-    if transform:
-        return transform.apply, []
-    return lambda strip: strip.convert("RGB"), [_unusable(name)] if profile else []
-
-
-def _apply_profile(raster: Raster, pixels: np.ndarray, profile: bytes, name: str) -> bool:
-    mode = "L" if raster.grey and profile[16:20] == b"GRAY" else "RGBA"
-    transform = _transform(profile, mode)
-    if transform is None:
-        raster.notices.append(_unusable(name))
-        return False
-    if _changes_nothing(transform):
-        return False
-    if raster.low_bytes and (space := profile_space(profile)):
-        space.convert(pixels, raster.low_bytes())
-    elif mode == "L":
-        table = np.asarray(transform.apply(Image.fromarray(_probe("L"))))[0, :, :3]
-        for rows in strips(*pixels.shape[:2]):
-            pixels[rows, :, :3] = table.take(pixels[rows, :, 0], axis=0)
-    else:
-        transform.apply_in_place(shared_image(pixels, "RGBA"))
+    space.convert(pixels, raster.deep)
     return True
 
 
 @lru_cache(maxsize=8)  # a batch mostly has one profile, and building its transform takes milliseconds
-def _transform(profile: bytes | None, mode: str) -> Any:
-    """The perceptual transform to sRGB from a profile, or else from Lab. None if it cannot be built."""
+def transform_to_srgb(profile: bytes | None, mode: str) -> "ImageCmsTransform | None":
+    """The perceptual transform from a profile, or else from Lab. None if it cannot be built."""
     from PIL import ImageCms
 
     # The default shortcut for 8-bit grey is off by several levels in the shadows.
     flags = ImageCms.Flags.NOOPTIMIZE if mode == "L" else ImageCms.Flags.NONE
+    target_mode = "RGBA" if mode == "RGBA" else "RGB"
     try:
         source = ImageCms.ImageCmsProfile(BytesIO(profile) if profile else ImageCms.createProfile("LAB"))
-        return ImageCms.buildTransform(
-            source, ImageCms.createProfile("sRGB"), mode, "RGBA" if mode == "RGBA" else "RGB", flags=flags
-        )
+        return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, target_mode, flags=flags)
     except (OSError, ValueError, ImageCms.PyCMSError):
         return None
 
 
-@lru_cache(maxsize=8)
-def _changes_nothing(transform: Any) -> bool:
-    """Whether the profile is sRGB in effect. Its many versions differ from each other by a level."""
-    probe = _probe(transform.input_mode)
-    result = np.asarray(transform.apply(Image.fromarray(probe))).astype(int)
-    return bool(np.abs(result - np.atleast_3d(probe)).max() <= 1)
-
-
-def _probe(mode: str) -> np.ndarray:
-    """One row of every grey and, for RGBA, a grid over the cube."""
-    greys = np.arange(256, dtype=np.uint8)
-    if mode == "L":
-        return greys[None]
-    grid = np.stack(np.meshgrid(*[greys[::17]] * 3), axis=-1).reshape(-1, 3)
-    colours = np.concatenate([np.repeat(greys[:, None], 3, axis=1), grid])
-    return np.pad(colours, ((0, 0), (0, 1)), constant_values=255)[None]
-
-
-def _unusable(name: str) -> str:
+def unusable_profile(name: str) -> str:
     return f"The colour profile of {name} is damaged or does not suit it, and is ignored."
+
+
+def _hdr_space(profile: bytes) -> MatrixSpace | None:
+    """A profile's curves cannot describe HDR, so it names such a space by its code points."""
+    numbers = matrix_spaces.profile_tags(profile).get(b"cicp", b"")[8:10]
+    space = matrix_spaces.numbered_space(CodePoints(*numbers)) if len(numbers) == 2 else None
+    return space if space and space.hdr_transfer else None
+
+
+def _apply_profile(raster: Raster, pixels: np.ndarray, profile: bytes, name: str) -> bool:
+    grey = raster.grey and profile[16:20] == b"GRAY"
+    transform = transform_to_srgb(profile, "L" if grey else "RGBA")
+    if transform is None:
+        raster.notices.append(unusable_profile(name))
+        return False
+    if _changes_nothing(transform):
+        return False
+    if raster.deep is not None and (space := matrix_spaces.profile_space(profile)):
+        space.convert(pixels, raster.deep)
+        return True
+    grey_colours = _applied(transform, _GREYS)[0] if grey else None
+
+    def convert(rows: slice) -> None:
+        if grey_colours is None:
+            pixels[rows] = _applied(transform, pixels[rows])
+        else:
+            pixels[rows, :, :3] = grey_colours.take(pixels[rows, :, 0], axis=0)
+
+    for_each_strip(convert, pixels)
+    return True
+
+
+def _applied(transform: "ImageCmsTransform", samples: np.ndarray) -> np.ndarray:
+    return np.asarray(transform.apply(Image.fromarray(samples)))
+
+
+@lru_cache(maxsize=8)
+def _changes_nothing(transform: "ImageCmsTransform") -> bool:
+    """Whether the profile is sRGB in effect. Its many versions differ from each other by a level."""
+    probe = _GREYS
+    if transform.input_mode == "RGBA":
+        steps = _GREYS[0, ::17]
+        cube = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(1, -1, 3)
+        probe = np.hstack([to_rgba(_GREYS), to_rgba(cube)])
+    change = _applied(transform, probe).astype(int) - np.atleast_3d(probe)
+    return bool(np.abs(change).max() <= 1)

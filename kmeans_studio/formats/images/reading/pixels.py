@@ -1,12 +1,15 @@
-"""Moving RGBA pixels about without needless copies, and in pieces that let other threads run."""
+"""Moving RGBA pixels about without needless copies, in strips that stay in the cache."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
-from PIL import Image
+
+from kmeans_studio.native.threads import spread
 
 OPAQUE = np.uint32(0xFF000000)
-_STRIP_PIXELS = 1 << 17  # a strip and its temporaries stay in the cache
+_EVERY_CHANNEL = np.uint32(0x010101)
+_STRIP_PIXELS = 1 << 17
+_PIXELS_WORTH_THREADS = 1 << 20
 _TURN_COLUMNS = 256
 
 
@@ -15,53 +18,64 @@ def strips(height: int, width: int) -> Iterator[slice]:
     return (slice(top, min(top + rows, height)) for top in range(0, height, rows))
 
 
+def for_each_strip(work: Callable[[slice], None], pixels: np.ndarray) -> None:
+    """Call `work` with the rows of each strip of (height, width, ...) pixels, on all cores if they are many."""
+    height, width = pixels.shape[:2]
+    if height * width >= _PIXELS_WORTH_THREADS:
+        spread(work, [(rows,) for rows in strips(height, width)])
+    else:
+        for rows in strips(height, width):
+            work(rows)
+
+
 def words(pixels: np.ndarray) -> np.ndarray:
     """A view of RGBA pixels as one number each, with red in the low byte."""
     return pixels.view("<u4")[..., 0]
 
 
-def shared_image(array: np.ndarray, mode: str) -> Image.Image:
-    """A Pillow image that lives in a C-ordered array. `Image.frombuffer` would copy RGB, and on a write."""
-    size, layout = (array.shape[1], array.shape[0]), (mode, array[0].nbytes, 1)
-    return Image.new(mode, (0, 0))._new(Image.core.map_buffer(array, size, "raw", 0, layout))
+def to_rgba(samples: np.ndarray) -> np.ndarray:
+    """New (height, width, 4) pixels from uint8 grey, grey and alpha, RGB or RGBA."""
+    samples = np.atleast_3d(samples)
+    pixels = np.empty((*samples.shape[:2], 4), np.uint8)
+    for_each_strip(lambda rows: fill_rgba(pixels[rows], samples[rows]), pixels)
+    return pixels
+
+
+def fill_rgba(pixels: np.ndarray, samples: np.ndarray) -> None:
+    """Write (height, width, channels) samples into C-ordered RGBA pixels, which RGB samples may overlap."""
+    channels = samples.shape[2]
+    if channels == 4:
+        pixels[...] = samples
+    elif channels == 3:
+        # Read four bytes at every third byte. The last pixel has no fourth byte, so it goes alone.
+        last = (*samples[-1, -1], 255)
+        overlapping = np.ndarray(samples.size // 3 - 1, "<u4", np.ascontiguousarray(samples), strides=(3,))
+        np.bitwise_or(overlapping, OPAQUE, out=words(pixels).reshape(-1)[:-1])
+        pixels[-1, -1] = last
+    else:
+        np.bitwise_or(samples[..., 0] * _EVERY_CHANNEL, OPAQUE, out=words(pixels))
+        if channels == 2:
+            pixels[..., 3] = samples[..., 1]
 
 
 def look_up(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """`table[indices]` for 256 RGBA entries."""
+    """`table[indices]` for RGBA entries."""
     pixels = np.empty((*indices.shape, 4), np.uint8)
-    for rows in strips(*indices.shape):
-        words(table).take(indices[rows], out=words(pixels[rows]), mode="clip")
+    for_each_strip(lambda rows: words(table).take(indices[rows], out=words(pixels[rows]), mode="clip"), pixels)
     return pixels
 
 
-def colour_table(rgb: bytes | memoryview) -> np.ndarray:
-    """256 opaque entries from a file's table. The missing ones are black, as in browsers."""
-    return with_alpha(np.frombuffer(bytes(rgb[:768]).ljust(768, b"\0"), np.uint8).reshape(1, 256, 3))[0]
-
-
-def with_alpha(samples: np.ndarray) -> np.ndarray:
-    """Opaque RGBA from (height, width) grey or (height, width, 3) RGB."""
-    pixels = np.empty((*samples.shape[:2], 4), np.uint8)
-    if samples.ndim == 2:
-        for rows in strips(*samples.shape):
-            np.bitwise_or(samples[rows] * np.uint32(0x010101), OPAQUE, out=words(pixels[rows]))
-        return pixels
-    samples = np.ascontiguousarray(samples)
-    # Read four bytes at every third byte. The last pixel has no fourth byte, so it goes alone.
-    overlapping = np.ndarray(samples.size // 3 - 1, "<u4", samples, strides=(3,))
-    np.bitwise_or(overlapping, OPAQUE, out=words(pixels).reshape(-1)[:-1])
-    pixels[-1, -1] = (*samples[-1, -1], 255)
-    return pixels
-
-
-def upright(frames: np.ndarray, orientation: int) -> np.ndarray:
-    """Apply an EXIF orientation."""
+def upright(values: np.ndarray, orientation: int) -> np.ndarray:
+    """Apply an EXIF orientation to (frames, height, width) values."""
     if orientation == 1:
-        return frames
-    view = words(frames).swapaxes(1, 2) if orientation > 4 else words(frames)
-    view = view[:, :: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
-    turned = np.empty((*view.shape, 4), np.uint8)
-    for left in range(0, view.shape[2], _TURN_COLUMNS):  # whole columns would miss the cache on every pixel
+        return values
+    view = values.swapaxes(1, 2) if orientation > 4 else values
+    if orientation in (3, 4, 7, 8):
+        view = view[:, ::-1]
+    if orientation in (2, 3, 6, 7):
+        view = view[:, :, ::-1]
+    turned = np.empty(view.shape, view.dtype)
+    for left in range(0, view.shape[2], _TURN_COLUMNS):  # whole rows would miss the cache on every pixel
         columns = slice(left, left + _TURN_COLUMNS)
-        words(turned)[..., columns] = view[..., columns]
+        turned[..., columns] = view[..., columns]
     return turned
