@@ -44,9 +44,6 @@ class Picture:
     as_stored: bool = True
     notices: tuple[str, ...] = ()
 
-    def check_unchanged(self) -> None:
-        """Does nothing, as a picture owns its pixels."""
-
     @property
     def height(self) -> int:
         return self.frames.shape[1]

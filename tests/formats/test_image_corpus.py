@@ -67,7 +67,7 @@ def test_pngsuites_pictures_at_five_gammas_look_alike(corpus):
     for kind in ("n0g16", "n2c08", "n3p04"):
         paths = sorted((corpus / "pngsuite").glob(f"g[01]?{kind}.png"))
         assert len(paths) == 5
-        bars = np.array([read_image(path).frames[0, :, :16] for path in paths], int)  # the rest is a caption
+        bars = np.array([read_image(path).frames[0, :8, :16] for path in paths], int)  # clear of the caption
         assert np.abs(bars - bars[0]).mean(axis=(1, 2, 3)).max() < 1.5
 
 

@@ -18,7 +18,7 @@ def strips(height: int, width: int) -> Iterator[slice]:
     return (slice(top, min(top + rows, height)) for top in range(0, height, rows))
 
 
-def for_each_strip(work: Callable[[slice], None], pixels: np.ndarray) -> None:
+def for_each_strip(work: Callable[[slice], object], pixels: np.ndarray) -> None:
     """Call `work` with the rows of each strip of (height, width, ...) pixels, on all cores if they are many."""
     height, width = pixels.shape[:2]
     if height * width >= _PIXELS_WORTH_THREADS:
