@@ -42,22 +42,26 @@ def score_frames(
 
     Without `result_durations`, frames are matched by number. `most_frames` judges only so many, evenly spread.
     """
-    count = len(source)
-    lengths = np.array(durations, float) if sum(durations) > 0 else np.ones(count)
-    matches = _shown_during(lengths, result_durations) if sum(result_durations) > 0 else np.arange(count)
+    lengths = np.array(durations, float) if sum(durations) > 0 else np.ones(len(source))
+    shown = frames_by_time(result_frame, lengths.tolist(), result_durations)
     judged = np.flatnonzero(lengths > 0)
     if most_frames is not None and most_frames < len(judged):
         judged = judged[np.linspace(0, len(judged) - 1, most_frames).round().astype(int)]
 
     def score_frame(number: int) -> float:
-        return score(source[number], result_frame(int(matches[number])))
+        return score(source[number], shown(number))
 
-    scores = np.array(spread(score_frame, [(number,) for number in judged]))
+    scores = np.array(spread(score_frame, [(number,) for number in judged.tolist()]))
     return FrameScores(float(np.average(scores, weights=lengths[judged])), float(scores.min()))
 
 
-def _shown_during(lengths: np.ndarray, result_durations: Sequence[float]) -> np.ndarray:
-    """For each frame of the source, the result's frame that is on screen halfway through it."""
-    middles = np.cumsum(lengths) - lengths / 2
+def frames_by_time(
+    result_frame: Callable[[int], np.ndarray], durations: Sequence[float], result_durations: Sequence[float]
+) -> Callable[[int], np.ndarray]:
+    """For each frame of the source, give what the result has on screen halfway through it."""
+    if sum(result_durations) == 0:
+        return result_frame
+    middles = np.cumsum(durations) - np.array(durations) / 2
     ends = np.cumsum(result_durations)
-    return np.minimum(np.searchsorted(ends, middles, side="right"), len(ends) - 1)
+    matches = np.minimum(np.searchsorted(ends, middles, side="right"), len(ends) - 1).tolist()
+    return lambda number: result_frame(matches[number])

@@ -1,0 +1,35 @@
+"""AVIF by libavif and libaom, still or animated, with colour at full resolution."""
+
+from kmeans_studio.formats.images.lossy.frames import as_image, saved, without_hidden_colour
+from kmeans_studio.native.threads import thread_count
+from kmeans_studio.picture import Picture
+from kmeans_studio.quality import is_opaque
+
+# libaom's speeds. From 6 to 5 takes five times as long and saves 4%; 9 is ten times as quick and costs 25%.
+SPEEDS = {"fast": 8, "balanced": 6, "best": 4}
+SKETCH_SPEED = 9
+
+_TILED_PIXELS = 6_000_000  # tiles cost about 1% more bytes, but let a large picture use more threads
+
+
+def encode_avif(picture: Picture, setting: int, speed: int, exact_alpha: bool = False) -> bytes:
+    """`setting` is libavif's own measure of quality, from 0 to 100. An animation always repeats for ever."""
+    if is_opaque(picture.frames):
+        images = [as_image(frame, opaque=True) for frame in picture.frames]
+    else:
+        images = [as_image(without_hidden_colour(frame), opaque=False) for frame in picture.frames]
+    advanced = {} if picture.animated else {"color:tune": "ssimulacra2"}
+    if exact_alpha:
+        advanced["alpha:lossless"] = "1"
+    return saved(
+        images,
+        picture,
+        "AVIF",
+        quality=setting,
+        speed=speed,
+        subsampling="4:4:4",
+        advanced=advanced,
+        autotiling=picture.width * picture.height > _TILED_PIXELS,
+        # libaom writes the same bytes with any number of threads but one.
+        max_threads=max(2, thread_count()),
+    )

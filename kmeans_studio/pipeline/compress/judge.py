@@ -1,0 +1,89 @@
+"""How good a result is: its score and, at the default quality, what the score would forgive."""
+
+from collections.abc import Callable, Sequence
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from kmeans_studio.palette import Colour
+from kmeans_studio.picture import Picture
+from kmeans_studio.quality import Reference, score_frames
+from kmeans_studio.quality.frames import frames_by_time
+from kmeans_studio.quality.graphics import Graphics
+from kmeans_studio.quality.ssimulacra import FULL_SIDE, SMALLEST_SIDE, mirrored_to_full_size, score
+from kmeans_studio.settings.compress import DEFAULT_QUALITY
+
+LOSSY_SOURCES = ("jpeg", "avif", "heic")
+
+_LETTERING_ERROR = 5.0  # levels in the worst tile; at 300% nothing shows below this
+_POINTS_PER_LOG_ERROR = 25.0  # puts that error on about the scale of the score
+_SHIFTED_FLAT_RATING = DEFAULT_QUALITY - 10
+_FRAMES_INSPECTED = 4
+
+
+class Verdict(NamedTuple):
+    quality: float
+    rating: float  # the same, or lower if a careful judge objects
+
+
+class Judge:
+    """A careful judge also wants crisp lettering and exact flat colours, and is no kinder to small pictures."""
+
+    def __init__(self, picture: Picture, careful: bool) -> None:
+        self.picture = picture
+        self.careful = careful
+        self._reference = Reference(picture.frames[0], remember=not picture.animated)
+        last_frame = len(picture.frames) - 1
+        inspected = np.unique(np.linspace(0, last_frame, _FRAMES_INSPECTED).round().astype(int)).tolist()
+        coarse = picture.animated or picture.file_format in LOSSY_SOURCES
+        self._graphics = {number: Graphics(picture.frames[number], coarse) for number in inspected}
+
+    @property
+    def is_drawn(self) -> bool:
+        return any(graphics.is_drawn for graphics in self._graphics.values())
+
+    @property
+    def has_flat_areas(self) -> bool:
+        return any(graphics.flat_colours for graphics in self._graphics.values())
+
+    @property
+    def exact_colours(self) -> tuple[Colour, ...]:
+        """The flat colours that must not change."""
+        if not self.careful:
+            return ()
+        drawn = (graphics for graphics in self._graphics.values() if graphics.is_drawn)
+        return tuple(dict.fromkeys(colour for graphics in drawn for colour in graphics.flat_colours))
+
+    def verdict(
+        self, frame: Callable[[int], np.ndarray], durations: Sequence[float] = (), can_be_exact: bool = False
+    ) -> Verdict:
+        """`frame(n)` gives the result's pixels. `durations` are its own, if its frames may not match the source's."""
+        source = self.picture
+        if source.animated:
+            shown = frames_by_time(frame, source.durations, durations)
+            quality = score_frames(source.frames, shown, source.durations).overall
+        else:
+            pixels = frame(0)
+            quality = self._reference.score(pixels)
+
+            def shown(_: int) -> np.ndarray:
+                return pixels
+
+        if not self.careful:
+            return Verdict(quality, quality)
+        ratings = [self._rating(number, shown(number), can_be_exact) for number in self._graphics]
+        return Verdict(quality, min(quality, *ratings))
+
+    def _rating(self, number: int, result: np.ndarray, can_be_exact: bool) -> float:
+        graphics = self._graphics[number]
+        ratings = [100.0]
+        if error := graphics.lettering_error(result):
+            ratings.append(DEFAULT_QUALITY + _POINTS_PER_LOG_ERROR * log(_LETTERING_ERROR / error))
+        if can_be_exact and graphics.is_drawn and not graphics.keeps_flat_colours(result):
+            ratings.append(_SHIFTED_FLAT_RATING)
+        # The score of a small picture lacks the coarse scales, and is far too kind.
+        if SMALLEST_SIDE <= min(result.shape[:2]) < FULL_SIDE:
+            source = self.picture.frames[number]
+            ratings.append(score(mirrored_to_full_size(source), mirrored_to_full_size(result)))
+        return min(ratings)

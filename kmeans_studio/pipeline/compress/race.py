@@ -1,0 +1,126 @@
+"""Which coder makes the best file: all run on a sample, and those that could win go on to the whole picture."""
+
+from math import inf
+from typing import NamedTuple
+
+from kmeans_studio.jobs import Job
+from kmeans_studio.native.threads import in_background
+from kmeans_studio.pipeline.compress.coders import Coder, File, MakeFile, Task
+from kmeans_studio.pipeline.compress.judge import Judge
+from kmeans_studio.pipeline.compress.sample import sample_of
+from kmeans_studio.pipeline.dials import (
+    TOLERANCES,
+    Dial,
+    Outcome,
+    Target,
+    measure,
+    quality_points,
+    search,
+    size_points,
+    turn,
+)
+
+# All in points, each of which is about 3% of a file's size.
+_SLOW_TOLERANCE = 2.0  # times as much, where one more trial would double the wait
+_SAMPLE_TOLERANCE = 3.0
+_CLOSE_RACE = {"fast": 0.0, "balanced": 0.7, "best": 3.0}  # a coder this far behind on the sample may yet win
+_SAMPLE_DOUBT = 8.0  # what a sample can hide of the long repeats that exact coders live on
+
+_STAGE = "Comparing formats"
+
+
+class Finish(NamedTuple):
+    file: File
+    surplus: float  # negative if it misses the target
+
+
+class _Forecast(NamedTuple):
+    coder: Coder
+    start: float | None = None  # the step to try first
+    merit: float = 0.0  # points of quality less points of size, at the target
+    sketched: tuple[int, float] | None = None  # a step, and the surplus of its sketch on the sample
+
+
+def race(task: Task, coders: list[Coder], target: Target) -> Job[list[Finish]]:
+    """The best file of each coder that could win. If none meets the target, every coder is there."""
+    forecasts = yield from _forecasts(task, coders, target)
+    finishes: list[Finish] = []
+    leader = -inf
+    for forecast in forecasts:
+        if forecast.merit < leader - _allowance(task, forecast.coder):
+            continue
+        finish = yield from _run(task, forecast, target)
+        finishes.append(finish)
+        if finish.surplus >= 0:
+            leader = max(leader, forecast.merit)
+    return finishes
+
+
+def _allowance(task: Task, coder: Coder) -> float:
+    """How far behind the leader a coder may be on the sample, and still be run."""
+    if task.picture.animated:
+        return _SAMPLE_DOUBT
+    if coder.kind == "lossy":
+        return _CLOSE_RACE[task.effort]
+    return inf if task.judge.is_drawn else _SAMPLE_DOUBT
+
+
+def _forecasts(task: Task, coders: list[Coder], target: Target) -> Job[list[_Forecast]]:
+    """The most promising first."""
+    sample = yield from in_background(_STAGE, lambda: sample_of(task.picture))
+    if sample is None:
+        return [_Forecast(coder) for coder in coders]
+    judge = yield from in_background(_STAGE, lambda: Judge(sample, task.judge.careful))
+    share = sample.frames.size / task.picture.frames.size
+    scaled = target._replace(max_size=target.max_size * share)
+    forecasts = []
+    for coder in coders:
+        forecasts.append((yield from _forecast(task._replace(judge=judge), coder, scaled)))
+    return sorted(forecasts, key=lambda forecast: -forecast.merit)
+
+
+def _forecast(task: Task, coder: Coder, target: Target) -> Job[_Forecast]:
+    dial = yield from in_background(_STAGE, lambda: coder.dial(task))
+    outcome = yield from turn(dial, target, _SAMPLE_TOLERANCE)
+    merit = yield from in_background(_STAGE, lambda: _merit(outcome))
+    start = outcome.step - target.direction * min(outcome.surplus, _SAMPLE_TOLERANCE) / outcome.slope
+    if dial.sketch is None:
+        return _Forecast(coder, start, merit)
+    step = min(max(round(start), 0), dial.last_step)
+    _, surplus = yield from measure(dial.stage, dial.sketch(step), target)
+    return _Forecast(coder, start, merit, (step, surplus))
+
+
+def _merit(outcome: Outcome[MakeFile]) -> float:
+    """A small surplus can be traded by turning the dial. A large one means that the dial has no such step."""
+    if not outcome.met:
+        return -inf
+    untradable = max(0.0, outcome.surplus - _SAMPLE_TOLERANCE)
+    return quality_points(outcome.trial.rating) - size_points(outcome.trial.size()) - untradable
+
+
+def _run(task: Task, forecast: _Forecast, target: Target) -> Job[Finish]:
+    dial = yield from in_background(_STAGE, lambda: forecast.coder.dial(task))
+    tolerance = TOLERANCES[task.effort]
+    start = forecast.start
+    if start is not None:
+        if dial.sketch is not None or forecast.coder.kind == "palette" or task.picture.animated:
+            tolerance *= _SLOW_TOLERANCE
+        sample_error = yield from _sample_error(dial, forecast, target)
+        start += target.direction * (tolerance / 2 - sample_error) / dial.slope
+    outcome = yield from search(dial, target, tolerance, start)
+    file = yield from in_background("Encoding", outcome.trial.product)
+    return Finish(file, outcome.surplus)
+
+
+def _sample_error(dial: Dial[MakeFile], forecast: _Forecast, target: Target) -> Job[float]:
+    """How much more surplus the whole picture has than its sample.
+
+    A sample is often two points out. A sketch of each tells by how much, to within half a point, and that usually
+    spares a second run of a slow encoder.
+    """
+    if dial.sketch is None or forecast.sketched is None:
+        return 0.0
+    step, on_sample = forecast.sketched
+    _, on_whole = yield from measure(dial.stage, dial.sketch(step), target)
+    return on_whole - on_sample

@@ -1,0 +1,60 @@
+"""K and thrift as one dial, from the smallest file to the best.
+
+At any size, more colours with a thrifty dither look better than fewer with a lavish one. So the dial first raises K
+at full thrift, and gives up thrift only when no more colours are to be had.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from kmeans_studio.jobs import Job
+from kmeans_studio.native.threads import in_background
+from kmeans_studio.pipeline.dials import Dial, Trial
+from kmeans_studio.pipeline.image.result import Result
+from kmeans_studio.settings.image import Settings
+
+T = TypeVar("T")
+AtK = Callable[[Settings], Job[Result]]
+
+_STAGE = "Trying palettes"
+_STEPS_PER_DOUBLING = 12
+_THRIFT_STEPS = 20
+_USUAL_K = 48
+_POINTS_PER_STEP = 0.9
+
+
+def palette_dial(at_k: AtK, settings: Settings, most: int, appraise: Callable[[Result], Trial[T]]) -> Dial[T]:
+    """`most` is the largest K to try."""
+    counts = _colour_counts(settings, most)
+    steps = [replace(settings, k=k, thrift=1.0) for k in counts] + _less_thrifty(settings, most)
+
+    def finer(step: int) -> Dial[T] | None:
+        """Few colours are far apart in size, and thrift fills the gaps."""
+        return _dial_over(_less_thrifty(settings, counts[step]), at_k, appraise) if step < len(counts) - 1 else None
+
+    usual_step = int(np.searchsorted(counts, min(_USUAL_K, most)))
+    return _dial_over(steps, at_k, appraise)._replace(usual_step=usual_step, finer=finer)
+
+
+def _dial_over(steps: Sequence[Settings], at_k: AtK, appraise: Callable[[Result], Trial[T]]) -> Dial[T]:
+    def attempt(step: int) -> Job[Trial[T]]:
+        result = yield from at_k(steps[step])
+        return (yield from in_background(_STAGE, lambda: appraise(result)))
+
+    return Dial(_STAGE, attempt, last_step=len(steps) - 1, slope=_POINTS_PER_STEP)
+
+
+def _less_thrifty(settings: Settings, k: int) -> list[Settings]:
+    return [replace(settings, k=k, thrift=step / _THRIFT_STEPS) for step in reversed(range(_THRIFT_STEPS))]
+
+
+def _colour_counts(settings: Settings, most: int) -> list[int]:
+    if settings.exact_palette:
+        return [most]
+    # A single colour would fit any size, but is no picture.
+    fewest = min(most, max(2, len(settings.locked)))
+    doublings = np.arange(8 * _STEPS_PER_DOUBLING + 1) / _STEPS_PER_DOUBLING
+    return np.unique(np.rint(2**doublings).clip(fewest, most)).astype(int).tolist()
