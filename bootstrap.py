@@ -20,7 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = Path(os.environ.get("KMEANS_STUDIO_VENV") or ROOT / ".venv").absolute()
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-EXTRAS = {"run": "", "test": "[test]", "lint": "[dev]"}
+EXTRAS = {"run": "[heic]", "test": "[test]", "lint": "[dev]"}
 LINTERS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
 
 # What Qt's wheels expect of a Linux system, and the Debian or Ubuntu package of each.
