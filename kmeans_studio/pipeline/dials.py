@@ -18,6 +18,7 @@ TOLERANCES = {"fast": 3.0, "balanced": 1.2, "best": 0.5}
 
 _POINTS_PER_LOG = 30.0
 _USUAL_QUALITY = 70.0
+_NOISE = 2.5  # points
 _SLOPE_DOUBT = 3.0  # a measured slope is believed only within this factor of the dial's own
 
 
@@ -42,6 +43,7 @@ class Dial(NamedTuple, Generic[T]):
     last_step: int = 0
     usual_step: int = 0  # where a typical picture scores 70
     slope: float = 1.0  # typical points for each step
+    probes: int = 0  # how many steps past the boundary are worth trying, on a dial that rises unevenly
     sketch: Callable[[int], Job[Trial[T]]] | None = None  # a much quicker trial, whose results run parallel
     finer: "Callable[[int], Dial[T] | None] | None" = None  # a dial for the gap above a step, where steps are far apart
 
@@ -85,6 +87,8 @@ class Outcome(NamedTuple, Generic[T]):
 def search(dial: Dial[T], target: Target, tolerance: float, start: float | None = None) -> Job[Outcome[T]]:
     """Turn the dial and then, if the target lies in a wide gap between two steps, the finer dial for that gap."""
     coarse = yield from turn(dial, target, tolerance, start)
+    if coarse.met:
+        coarse = yield from _look_past(dial, target, coarse)
     step_below = coarse.step if target.quality is None else coarse.step - 1
     if dial.finer is None or coarse.surplus <= 2 * tolerance or step_below < 0:
         return coarse
@@ -98,6 +102,19 @@ def search(dial: Dial[T], target: Target, tolerance: float, start: float | None 
     else:
         is_better = yield from in_background(dial.stage, lambda: fine.trial.size() < coarse.trial.size())
     return fine._replace(step=coarse.step) if is_better else coarse
+
+
+def _look_past(dial: Dial[T], target: Target, best: Outcome[T]) -> Job[Outcome[T]]:
+    """Neighbouring steps differ by chance, so one a little past the first miss may meet the target after all."""
+    onward = -target.direction
+    for step in range(best.step + 2 * onward, best.step + (2 + dial.probes) * onward, onward):
+        if not 0 <= step <= dial.last_step:
+            break
+        trial, surplus = yield from measure(dial.stage, dial.attempt(step), target)
+        best = max(best, Outcome(trial, step, surplus, best.slope), key=lambda each: _preference(each, target))
+        if surplus < -_NOISE:
+            break
+    return best
 
 
 def turn(dial: Dial[T], target: Target, tolerance: float, start: float | None = None) -> Job[Outcome[T]]:

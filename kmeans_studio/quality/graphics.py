@@ -20,6 +20,7 @@ _GENTLE_STEP = 4  # levels; the bands of a gradient, or of a JPEG's sky, are no 
 _GENTLE_STEP_IF_COARSE = 24
 _LETTERING_CONTRAST = 48  # levels
 _LETTERING_OF_A_DRAWING = 0.4  # of the tiles that have any contrast
+_LETTERING_WORTH_GUARDING = 0.15  # photos with a burnt-out sky have half as much
 _CAPTION_SHARE = 0.05  # a photo with this much sharp-edged flat ground may have words on it
 _COLOURS_OF_PHOTOS = (CLEAR, (0, 0, 0, 255), (255, 255, 255, 255))  # cut out, crushed or burnt out
 
@@ -49,7 +50,7 @@ class Graphics:
         has_own_colours = any(_as_colour(colour) not in _COLOURS_OF_PHOTOS for colour in colours[sharp])
         self.is_drawn = has_own_colours or bool(lettering_share >= _LETTERING_OF_A_DRAWING)
         has_caption = np.isin(cells, colours[sharp]).mean() >= _CAPTION_SHARE
-        if self.is_drawn or has_caption:
+        if self.is_drawn or has_caption or lettering_share >= _LETTERING_WORTH_GUARDING:
             self._lettering = np.argwhere(lettering).copy() * TILE
 
     def keeps_flat_colours(self, result: np.ndarray) -> bool:

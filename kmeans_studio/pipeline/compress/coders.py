@@ -86,9 +86,11 @@ def _lossy_dials(task: Task, format: str) -> list[Callable[[Task], Dial[MakeFile
 
 
 def _jpeg_dial(tables: jpeg.Tables, task: Task) -> Dial[MakeFile]:
+    exact_flats = task.judge.careful and task.judge.has_flat_areas
+
     def encode(step: int) -> bytes:
         coarseness = jpeg.COARSEST / 2 ** (step / _JPEG_STEPS_PER_OCTAVE)
-        return jpeg.encode_jpeg(task.picture, tables, coarseness, exact_flats=bool(task.judge.exact_colours))
+        return jpeg.encode_jpeg(task.picture, tables, coarseness, exact_flats)
 
     def step_of(coarseness: float) -> int:
         return round(_JPEG_STEPS_PER_OCTAVE * log2(jpeg.COARSEST / coarseness))
@@ -109,7 +111,7 @@ def _avif_dial(task: Task) -> Dial[MakeFile]:
 
     attempt = at_speed(avif.SPEEDS[task.effort])
     sketch = None if task.picture.animated else at_speed(avif.SKETCH_SPEED)
-    return Dial(_trying("avif"), attempt, last_step=100, usual_step=49, slope=0.9, sketch=sketch)
+    return Dial(_trying("avif"), attempt, avif.BEST_SETTING, usual_step=49, slope=0.9, sketch=sketch)
 
 
 def _lossy_trial(task: Task, format: str, encode: Callable[[int], bytes], step: int) -> Job[Trial[MakeFile]]:
@@ -132,6 +134,8 @@ def _palette_dial(formats: tuple[str, ...], task: Task) -> Dial[MakeFile]:
     locked = task.judge.exact_colours[: MAX_COLOURS // 2]
     settings = Settings(effort=task.effort, format=formats[0], lock=locked)
 
+    most = finish(quantizer.largest_useful_k(settings))
+
     def appraise(result: Result) -> Trial[MakeFile]:
         verdict = task.judge.verdict(result.shown, can_be_exact=True)
 
@@ -141,7 +145,7 @@ def _palette_dial(formats: tuple[str, ...], task: Task) -> Dial[MakeFile]:
 
         return _trial(verdict, smallest_file)
 
-    return palette_dial(quantizer.at_k, settings, finish(quantizer.largest_useful_k(settings)), appraise)
+    return palette_dial(quantizer.at_k, settings, most, appraise)
 
 
 def _exact_dial(format: str, task: Task) -> Dial[MakeFile]:

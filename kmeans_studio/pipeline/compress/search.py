@@ -120,9 +120,13 @@ def _must_not_grow(picture: Picture, goal: CompressSettings) -> bool:
 
 
 def _check_no_growth(picture: Picture, goal: CompressSettings, formats: tuple[str, ...], file: File) -> None:
-    """A TIFF can be neither bettered nor kept, as its private metadata cannot be taken out."""
+    """A TIFF or a damaged file cannot be kept, as its private metadata cannot be taken out.
+
+    Any other picture without an original has been cropped or resized, and is no longer the one in the file.
+    """
     grows = picture.file_size is not None and len(file.data) > picture.file_size
-    if grows and goal.chooses_format and picture.file_format not in FILE_FORMATS:
+    cannot_be_kept = picture.original is None and (picture.file_format not in FILE_FORMATS or picture.notices)
+    if grows and goal.chooses_format and cannot_be_kept:
         raise GoalError(
             f"{picture.name} is smaller than any {_either(formats)} of this quality: "
             f"name a format, such as {file.format}, to convert it all the same."

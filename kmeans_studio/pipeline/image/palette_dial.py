@@ -22,6 +22,7 @@ AtK = Callable[[Settings], Job[Result]]
 _STAGE = "Trying palettes"
 _STEPS_PER_DOUBLING = 12
 _THRIFT_STEPS = 20
+_PROBES = {"fast": 0, "balanced": 0, "best": 4}
 _USUAL_K = 48
 _POINTS_PER_STEP = 0.9
 
@@ -36,7 +37,9 @@ def palette_dial(at_k: AtK, settings: Settings, most: int, appraise: Callable[[R
         return _dial_over(_less_thrifty(settings, counts[step]), at_k, appraise) if step < len(counts) - 1 else None
 
     usual_step = int(np.searchsorted(counts, min(_USUAL_K, most)))
-    return _dial_over(steps, at_k, appraise)._replace(usual_step=usual_step, finer=finer)
+    return _dial_over(steps, at_k, appraise)._replace(
+        usual_step=usual_step, probes=_PROBES[settings.effort], finer=finer
+    )
 
 
 def _dial_over(steps: Sequence[Settings], at_k: AtK, appraise: Callable[[Result], Trial[T]]) -> Dial[T]:

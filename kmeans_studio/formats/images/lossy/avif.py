@@ -8,12 +8,13 @@ from kmeans_studio.quality import is_opaque
 # libaom's speeds. From 6 to 5 takes five times as long and saves 4%; 9 is ten times as quick and costs 25%.
 SPEEDS = {"fast": 8, "balanced": 6, "best": 4}
 SKETCH_SPEED = 9
+BEST_SETTING = 97  # above this libaom turns lossless, which it cannot tune
 
 _TILED_PIXELS = 6_000_000  # tiles cost about 1% more bytes, but let a large picture use more threads
 
 
 def encode_avif(picture: Picture, setting: int, speed: int, exact_alpha: bool = False) -> bytes:
-    """`setting` is libavif's own measure of quality, from 0 to 100. An animation always repeats for ever."""
+    """`setting` is libavif's own measure of quality, from 0 to `BEST_SETTING`. An animation always repeats for ever."""
     if is_opaque(picture.frames):
         images = [as_image(frame, opaque=True) for frame in picture.frames]
     else:

@@ -6,14 +6,13 @@ import numpy as np
 
 from kmeans_studio.formats.images.lossy.frames import as_images, is_grey, saved, without_hidden_colour
 from kmeans_studio.formats.images.metadata.credits import png_texts
-from kmeans_studio.formats.images.writing.png import SIGNATURE, chunk
+from kmeans_studio.formats.images.metadata.png import INCHES_PER_METRE, SIGNATURE, chunk
 from kmeans_studio.formats.images.writing.png_rows import compress_rows
 from kmeans_studio.picture import Picture
 from kmeans_studio.quality import is_opaque
 
 _HAS_COLOUR = 2  # the bits of a PNG's colour type
 _HAS_ALPHA = 4
-_METRES_PER_INCH = 0.0254
 
 
 def encode_exact_png(picture: Picture, effort: str) -> bytes:
@@ -33,7 +32,7 @@ def encode_exact_png(picture: Picture, effort: str) -> bytes:
 
     chunks = [(b"IHDR", struct.pack(">IIBB3x", picture.width, picture.height, 8, colour_type))]
     if picture.dpi:
-        across, down = (round(dots / _METRES_PER_INCH) for dots in picture.dpi)
+        across, down = (round(dots * INCHES_PER_METRE) for dots in picture.dpi)
         chunks.append((b"pHYs", struct.pack(">IIB", across, down, 1)))
     chunks += png_texts(picture.credits)
     chunks.append((b"IDAT", compress_rows(rows, effort, pixel_bytes=len(channels))))

@@ -8,7 +8,7 @@ import re
 import struct
 from math import ceil, floor, log
 
-from kmeans_studio.formats.images.writing import png, webp
+from kmeans_studio.formats.images.metadata import png, webp
 from kmeans_studio.picture import Picture
 
 _STAMP = re.compile(rb"KMS1 (\d\d) (\d\d\d)")
@@ -18,7 +18,6 @@ _PNG_END_BYTES = 12
 _JPEG_COMMENT = b"\xff\xfe"
 _GIF_COMMENT = b"\x21\xfe"
 _WEBP_HEADER_BYTES = 12
-_WEBP_ALPHA_FLAG = 0x10
 
 
 def stamped_quality(data: bytes) -> int | None:
@@ -62,6 +61,6 @@ def _extended_webp(data: bytes, picture: Picture) -> bytes:
     if chunks.startswith(b"VP8X"):
         return chunks
     # A lossless bitstream says in its fifth byte whether it has alpha, by the same bit. A plain lossy one has none.
-    flags = chunks[8 + 4] & _WEBP_ALPHA_FLAG if chunks.startswith(b"VP8L") else 0
+    flags = chunks[8 + 4] & webp.ALPHA_FLAG if chunks.startswith(b"VP8L") else 0
     canvas = (picture.width - 1).to_bytes(3, "little") + (picture.height - 1).to_bytes(3, "little")
     return webp.chunk(b"VP8X", struct.pack("<I", flags) + canvas) + chunks
