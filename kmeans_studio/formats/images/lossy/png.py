@@ -6,7 +6,7 @@ import numpy as np
 
 from kmeans_studio.formats.images.lossy.frames import as_images, is_grey, saved, without_hidden_colour
 from kmeans_studio.formats.images.metadata.credits import png_texts
-from kmeans_studio.formats.images.metadata.png import INCHES_PER_METRE, SIGNATURE, chunk
+from kmeans_studio.formats.images.metadata.png import INCHES_PER_METRE, assemble, chunk
 from kmeans_studio.formats.images.writing.png_rows import compress_rows
 from kmeans_studio.picture import Picture
 from kmeans_studio.quality import is_opaque
@@ -36,5 +36,4 @@ def encode_exact_png(picture: Picture, effort: str) -> bytes:
         chunks.append((b"pHYs", struct.pack(">IIB", across, down, 1)))
     chunks += png_texts(picture.credits)
     chunks.append((b"IDAT", compress_rows(rows, effort, pixel_bytes=len(channels))))
-    chunks.append((b"IEND", b""))
-    return SIGNATURE + b"".join(chunk(kind, body) for kind, body in chunks)
+    return assemble(chunk(kind, body) for kind, body in chunks)
