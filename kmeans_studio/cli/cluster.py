@@ -2,73 +2,112 @@
 
 import argparse
 import json
+from collections.abc import Sequence
+from math import isnan
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from kmeans_studio.cli.console import drive, printable, read_input, tell, write_output
 from kmeans_studio.cli.flags import given_options
 from kmeans_studio.cli.running import compile_first
-from kmeans_studio.errors import FileError
-from kmeans_studio.formats.tables import AmbiguousTableError, check_export_path
+from kmeans_studio.errors import FileError, SettingsError
+from kmeans_studio.formats.tables import AmbiguousTableError
 from kmeans_studio.native import warmup
 from kmeans_studio.options.table import READING_OPTIONS, TABLE_OPTIONS
 from kmeans_studio.phrases import count_of
-from kmeans_studio.pipeline.outputs import OutputPlan
+from kmeans_studio.pipeline.table.asking import Outputs, table_project
 from kmeans_studio.shell import quoted
+
+if TYPE_CHECKING:
+    from kmeans_studio.pipeline.table.api import Outcome
+    from kmeans_studio.pipeline.table.describing import Counts
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = TABLE_OPTIONS.parse(given_options(arguments, TABLE_OPTIONS))
-    options |= READING_OPTIONS.parse(given_options(arguments, READING_OPTIONS))
-    source = Path(arguments.table)
-    plan = OutputPlan([source])
-    if arguments.output:
-        check_export_path(arguments.output)
-        plan.add_named(arguments.output, arguments.overwrite, replacing=source)
-    if arguments.export_centers:
-        check_export_path(arguments.export_centers)
-        plan.add_named(arguments.export_centers, arguments.overwrite)
+    options = given_options(arguments, [*TABLE_OPTIONS, *READING_OPTIONS])
+    table = read_input() if arguments.table == "-" else arguments.table
+    project = table_project(table, options, arguments.moved_to and Path(arguments.moved_to))
+    outputs = Outputs(arguments.output, arguments.export_centers, arguments.save_model, arguments.save_project)
+    outputs.check(project, arguments.overwrite, guard_existing=True)
+    if arguments.counts is not None and arguments.stream:
+        raise SettingsError("--counts needs the table in memory, so it cannot be streamed.")
     compile_first(warmup.FOR_POINTS)
 
-    from kmeans_studio.pipeline.table.api import cluster_file  # loads the compiler
+    from kmeans_studio.pipeline.table.api import run_project  # loads the compiler
+    from kmeans_studio.pipeline.table.result import Clustering
 
-    table = read_input() if arguments.table == "-" else arguments.table
-    files = {"output": arguments.output, "overwrite": arguments.overwrite, "stream": arguments.stream}
     try:
-        result = drive(cluster_file(table, **files, **options))
+        result = drive(run_project(project, outputs, arguments.stream, arguments.counts))
     except AmbiguousTableError as error:
-        ways = " or ".join(
-            f"{quoted(READING_OPTIONS[error.option].words(value))} ({label})" for label, value in error.choices
-        )
-        raise FileError(f"{error} Add {ways or READING_OPTIONS[error.option].flag}.") from None
-    if arguments.export_centers:
-        result.save_centers(arguments.export_centers)
+        raise FileError(f"{error} Add {_ways_to_answer(error)}.") from None
+    counts = None
+    if arguments.counts is not None and isinstance(result, Clustering):
+        counts = result.counts(arguments.counts)
+
     for notice in result.notices:
-        tell(notice)
-    write_output(json.dumps(_as_json(result)) if arguments.json else _as_text(result))
+        tell(f"{notice} --raw undoes this." if notice == result.decisions else notice)
+    write_output(json.dumps(_as_json(result, counts)) if arguments.json else _as_text(result, counts))
     return 0
 
 
-def _as_json(result: Any) -> dict[str, Any]:
-    return {
+def _ways_to_answer(error: AmbiguousTableError) -> str:
+    option = READING_OPTIONS[error.option]
+    return " or ".join(f"{quoted(option.words(value))} ({label})" for label, value in error.choices) or option.flag
+
+
+def _as_json(result: "Outcome", counts: "Counts | None") -> dict[str, object]:
+    fit = result.fit
+    preparation = result.model.preparation
+    report: dict[str, object] = {
         "k": result.k,
         "inertia": result.inertia,
+        "silhouette": _or_null(result.silhouette),
+        "silhouettes": result.silhouettes and [_or_null(score) for score in result.silhouettes.by_cluster],
         "centers": result.centers.tolist(),
         "sizes": result.sizes.tolist(),
-        "columns": list(result.columns),
+        "names": result.names,
+        "columns": result.columns,
+        "standardized": preparation.standardized,
+        "logged": preparation.logged,
         "rows_skipped": result.rows_skipped,
-        "iterations": result.fit.n_iter,
-        "stopped": result.fit.stopped,
-        "distances_skipped": result.fit.skipped,
-        "notices": list(result.notices),
+        "iterations": fit and fit.n_iter,
+        "stopped": fit and fit.stopped,
+        "distances_skipped": fit and fit.skipped,
+        "notices": result.notices,
     }
+    if counts is not None:
+        report["counts"] = dict(zip(counts.categories, counts.counts.T.tolist(), strict=True))
+    return report
 
 
-def _as_text(result: Any) -> str:
-    rows = [["cluster", "size", *map(printable, result.columns)]]
-    for number, (size, center) in enumerate(zip(result.sizes, result.centers, strict=True)):
-        rows.append([str(number), str(size), *(f"{value:.8g}" for value in center)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in rows]
-    summary = f"{count_of(result.k, 'cluster')}, inertia {result.inertia:.6g}; stopped because {result.fit.stopped}."
-    return "\n".join([summary, *lines])
+def _or_null(score: float) -> float | None:
+    return None if isnan(score) else score
+
+
+def _as_text(result: "Outcome", counts: "Counts | None") -> str:
+    summary = f"{count_of(result.k, 'cluster')}, inertia {result.inertia:.6g}"
+    if not isnan(result.silhouette):
+        summary += f", silhouette {result.silhouette:.2f}"
+    summary += f"; stopped because {result.fit.stopped}." if result.fit else "; labelled by the model."
+
+    columns = [["cluster", *map(str, range(result.k))]]
+    if result.model.given_names:
+        columns.append(["name", *result.names])
+    leading = list(columns)
+    columns.append(["size", *map(str, result.sizes)])
+    for name, values in zip(result.columns, result.centers.T, strict=True):
+        columns.append([name, *(f"{value:.8g}" for value in values)])
+    lines = [summary, *_aligned(columns)]
+
+    if counts is not None:
+        tallies = [[name, *map(str, row)] for name, row in zip(counts.categories, counts.counts.T, strict=True)]
+        lines += ["", *_aligned(leading + tallies)]
+    return "\n".join(lines)
+
+
+def _aligned(columns: Sequence[Sequence[str]]) -> list[str]:
+    padded = []
+    for column in columns:
+        cells = [printable(cell) for cell in column]
+        padded.append([cell.rjust(max(map(len, cells))) for cell in cells])
+    return ["  ".join(row) for row in zip(*padded, strict=True)]

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 from kmeans_studio.options.table import READING_OPTIONS, TABLE_OPTIONS
 from kmeans_studio.project import base
-from kmeans_studio.project.base import Project, Stored
+from kmeans_studio.project.base import Project, Stored, found_from, relative_to
 from kmeans_studio.settings.reading import TableOptions
 from kmeans_studio.settings.table import PointSettings
 
@@ -18,15 +18,18 @@ class TableProject(Project):
     reading: TableOptions = field(default_factory=TableOptions)
 
     def stored(self, folder: Path) -> dict[str, object]:
-        return super().stored(folder) | {
-            "reading": READING_OPTIONS.stored(self.reading),
-            "settings": TABLE_OPTIONS.stored(self.settings),
-        }
+        settings = TABLE_OPTIONS.stored(self.settings)
+        if self.settings.model is not None:
+            settings["model"] = relative_to(folder, Path(self.settings.model))
+        return super().stored(folder) | {"reading": READING_OPTIONS.stored(self.reading), "settings": settings}
 
     @classmethod
     def from_stored(cls, stored: Stored, folder: Path) -> Self:
+        settings = TABLE_OPTIONS.make(base.field(stored, "settings", dict))
+        if settings.model is not None:
+            settings = replace(settings, model=str(found_from(folder, settings.model)))
         return replace(
             super().from_stored(stored, folder),
-            settings=TABLE_OPTIONS.make(base.field(stored, "settings", dict)),
+            settings=settings,
             reading=READING_OPTIONS.make(base.field(stored, "reading", dict, {})),
         )

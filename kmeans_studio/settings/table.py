@@ -143,8 +143,6 @@ def _as_list(name: str, value: object) -> list:
 
 
 def _as_texts(name: str, value: object) -> tuple[str, ...] | None:
-    if name == "log" and value is False:
-        return ()
     if value is None and name != "names":
         return None
     texts = _as_list(name, value)

@@ -59,4 +59,4 @@ def test_the_centres_are_written_in_the_style_of_the_table(tmp_path):
     found.save_centers(tmp_path / "a.csv")
     found.save_centers(tmp_path / "a.xlsx")
     assert (tmp_path / "a.csv").read_text("utf-8").split()[:2] == ["\ufeffcluster;€;y;size", "0;-3,25;4,0;1"]
-    assert pd.read_excel(tmp_path / "a.xlsx")["€"].tolist() == [-3.25, 1.5]
+    assert pd.read_excel(tmp_path / "a.xlsx", engine="openpyxl")["€"].tolist() == [-3.25, 1.5]

@@ -6,11 +6,11 @@ that a measurement would hardly have. In doubt a column is kept.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from kmeans_studio.formats.tables import Column
+from kmeans_studio.formats.tables.columns import Column, NamedColumns
 from kmeans_studio.pipeline.table.headings import are_coordinates, is_series, stem_of, words_of
 
 _POSTCODE_WORDS = {"zip", "zipcode", "postcode", "postal", "plz", "postleitzahl", "cep", "pincode"}
@@ -34,32 +34,19 @@ _ENOUGH_ROWS = 30  # for a pattern of values to be more than chance
 _JUDGED_ROWS = 100_000
 
 
-class HasColumns(Protocol):
-    """A table, or the head of a stream."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def columns(self) -> tuple[Column, ...]: ...
-
-    @property
-    def default_columns(self) -> tuple[str, ...]: ...
-
-
 class LeftOut(NamedTuple):
     name: str
     looks_like: str  # such as "a postcode"
 
 
-def not_measurements(table: HasColumns) -> tuple[LeftOut, ...]:
+def not_measurements(table: NamedColumns) -> tuple[LeftOut, ...]:
     """The columns of numbers that start unticked. At least one always remains."""
     usable = set(table.default_columns)
     columns = [column for column in table.columns if column.name in usable]
     found = []
     for column in columns:
         values = _numbers_of(column)
-        if not len(values) or np.any(values % 1):
+        if column.vector or not len(values) or np.any(values % 1):
             continue
         looks_like = _by_heading(column.name, values) or _by_values(column, values, columns)
         if looks_like:

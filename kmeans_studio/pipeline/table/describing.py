@@ -7,6 +7,7 @@ import numpy as np
 from kmeans_studio.pipeline.table.prepare import PointSet
 
 _MOST_CATEGORIES = 40
+_JUDGED_ROWS = 2000
 OTHERS = "(others)"
 BLANK = "(blank)"
 
@@ -55,6 +56,17 @@ def counts_against(points: PointSet, labels: np.ndarray, k: int, column: str) ->
     if counts[:, -1].any():
         return Counts(column, (*names, OTHERS), counts)
     return Counts(column, names, counts[:, :-1])
+
+
+def best_column_to_count(points: PointSet) -> str | None:
+    """Of the columns that were not clustered, the first that sorts the rows into a few kinds, or else any."""
+    others = [column for column in points.table.columns if column.name not in points.columns]
+    others.sort(key=lambda column: column.kind != "text")
+    for column in others:
+        kinds = len(set(points.table.texts(column.name, slice(0, _JUDGED_ROWS))))
+        if 1 < kinds <= min(_MOST_CATEGORIES, points.count / 2):
+            return column.name
+    return others[0].name if others else None
 
 
 def _sort_key(category: str) -> tuple[bool, int, str]:

@@ -1,6 +1,5 @@
 """The last stage: centres with their preparation and names, which can be saved and can label new rows."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
 from os import PathLike
@@ -10,16 +9,14 @@ import numpy as np
 
 from kmeans_studio.clustering.nearest import nearest
 from kmeans_studio.clustering.samples import Samples
-from kmeans_studio.errors import FileError
-from kmeans_studio.formats.atomic import write_bytes
-from kmeans_studio.formats.file_kinds import ContentError, reading
-from kmeans_studio.pipeline.table.columns import HasColumns
+from kmeans_studio.errors import FileError, SettingsError
+from kmeans_studio.formats.tables.columns import NamedColumns
 from kmeans_studio.pipeline.table.names import default_name
 from kmeans_studio.pipeline.table.prepare import Preparation
+from kmeans_studio.project.base import Stored
+from kmeans_studio.project.versioned import VersionedFormat
 
-FORMAT = "kmeans-studio-model"
-VERSION = 1
-_MOST_BYTES = 200_000_000
+_FORMAT = VersionedFormat("model", 1)
 _LARGEST_VALUE = 1e150  # beyond this, squared distances overflow
 
 
@@ -49,7 +46,7 @@ class Model:
         is_default = all(name == default_name(number) for number, name in enumerate(self.names))
         return None if is_default else self.names
 
-    def columns_in(self, table: HasColumns) -> tuple[str, ...]:
+    def columns_in(self, table: NamedColumns) -> tuple[str, ...]:
         """The table's names for the model's columns, in the model's order. Case counts only if it must."""
         exact = {column.name for column in table.columns}
         by_case = {name.casefold(): name for name in exact}
@@ -82,36 +79,20 @@ class Model:
         preparation = self.preparation
         steps = zip(preparation.log_scales.tolist(), preparation.shift.tolist(), preparation.unit.tolist(), strict=True)
         content = {
-            "format": FORMAT,
-            "version": VERSION,
             "columns": list(self.columns),
             "preparation": [{"log_scale": scale or None, "shift": shift, "unit": unit} for scale, shift, unit in steps],
             "centers": self.centers.tolist(),
             "names": list(self.names),
             "seed": int(self.seed),
         }
-        write_bytes(path, (json.dumps(content, indent=2) + "\n").encode())
+        _FORMAT.write(Path(path), content)
 
 
 def read_model(path: str | PathLike[str]) -> Model:
-    with reading(Path(path).name):
-        with Path(path).open("rb") as file:
-            data = file.read(_MOST_BYTES)
-        try:
-            content = json.loads(data)
-        except (ValueError, RecursionError):
-            raise ContentError("it is not a saved model, or it is damaged: it is not valid JSON") from None
-        if not isinstance(content, dict) or content.get("format") != FORMAT:
-            raise ContentError("it is not a saved model")
-        version = content.get("version")
-        if isinstance(version, int) and version > VERSION:
-            raise ContentError("it was saved by a newer version of K-Means Studio")
-        if version != VERSION:
-            raise _damaged("version")
-        return _as_model(content)
+    return _FORMAT.read(Path(path), _as_model)
 
 
-def _as_model(content: dict[str, object]) -> Model:
+def _as_model(content: Stored) -> Model:
     columns = _texts(content, "columns")
     if len(set(columns)) < len(columns):
         raise _damaged("columns")
@@ -135,7 +116,7 @@ def _as_model(content: dict[str, object]) -> Model:
     return Model(preparation, prepared_centers, names, seed)
 
 
-def _texts(content: dict[str, object], key: str) -> tuple[str, ...]:
+def _texts(content: Stored, key: str) -> tuple[str, ...]:
     texts = content.get(key)
     if not isinstance(texts, list) or not texts or not all(isinstance(text, str) for text in texts):
         raise _damaged(key)
@@ -152,5 +133,5 @@ def _numbers(value: object, shape: tuple[int, ...], key: str) -> np.ndarray:
     return numbers
 
 
-def _damaged(key: str) -> ContentError:
-    return ContentError(f'the model is damaged: "{key}" is missing or does not fit the rest')
+def _damaged(key: str) -> SettingsError:
+    return SettingsError(f"Its {key!r} is missing or does not fit the rest.")

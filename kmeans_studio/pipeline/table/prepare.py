@@ -9,8 +9,9 @@ import numpy as np
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.tables import Table
+from kmeans_studio.formats.tables.columns import NamedColumns
 from kmeans_studio.pipeline.table import scales
-from kmeans_studio.pipeline.table.columns import HasColumns, LeftOut, not_measurements
+from kmeans_studio.pipeline.table.columns import LeftOut, not_measurements
 from kmeans_studio.pipeline.table.hand_edits import edited_values
 from kmeans_studio.settings.table import Preparing
 
@@ -110,10 +111,10 @@ class PointSet:
     def rows_skipped(self) -> int:
         return len(self.complete) - self.count - len(set(self.settings.drop_rows))
 
-    @property
+    @cached_property
     def notices(self) -> tuple[str, ...]:
         """All but `decisions`."""
-        return self.table.notices + skipped_notices(self.rows_skipped)
+        return self.table.notices_for(self.columns) if self.table.rows else ()
 
     def check_not_empty(self) -> None:
         if not self.count:
@@ -132,7 +133,7 @@ def prepare(table: Table, settings: Preparing, given: Preparation | None = None)
     samples = Samples(values)
     if len(values):
         samples.check()
-        preparation = given or _choose_preparation(preparation, values, settings)
+        preparation = given or _choose_preparation(table, preparation, values, settings)
         if preparation.logged or preparation.standardized:
             samples = Samples(preparation.apply(values))
             samples.check()
@@ -140,11 +141,13 @@ def prepare(table: Table, settings: Preparing, given: Preparation | None = None)
     return PointSet(table, settings, preparation, complete, values, samples, left_out, decisions)
 
 
-def choose_columns(table: HasColumns, settings: Preparing) -> tuple[tuple[str, ...], tuple[LeftOut, ...]]:
+def choose_columns(table: NamedColumns, settings: Preparing) -> tuple[tuple[str, ...], tuple[LeftOut, ...]]:
     """The columns to cluster, and the columns of numbers that were judged to be no measurements."""
     left_out: tuple[LeftOut, ...] = ()
     if settings.columns is not None:
-        columns = settings.columns
+        columns = table.expand(settings.columns) if settings.columns else ()
+        if len(set(columns)) < len(columns):  # a column of vectors, and one of its items
+            raise SettingsError("A column is named twice.")
     else:
         if not settings.raw:
             left_out = tuple(column for column in not_measurements(table) if column.name not in (settings.log or ()))
@@ -155,16 +158,11 @@ def choose_columns(table: HasColumns, settings: Preparing) -> tuple[tuple[str, .
     return columns, left_out
 
 
-def skipped_notices(count: int) -> tuple[str, ...]:
-    rows = "1 row was" if count == 1 else f"{count:,} rows were"
-    return (f"{rows} skipped for lack of a number in a chosen column.",) if count else ()
-
-
-def _choose_preparation(unchanged: Preparation, values: np.ndarray, settings: Preparing) -> Preparation:
+def _choose_preparation(table: Table, unchanged: Preparation, values: np.ndarray, settings: Preparing) -> Preparation:
     columns = unchanged.columns
     sample = scales.sample_to_judge(values)
 
-    logged = settings.log
+    logged = settings.log and table.expand(settings.log)
     if logged is None:
         # A logged column beside raw ones would count for nothing, so refusing to standardize refuses both.
         as_it_is = settings.raw or settings.standardize is False

@@ -3,22 +3,25 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
 from kmeans_studio.clustering.fitting import Fit
 from kmeans_studio.clustering.nearest import nearest, tally
 from kmeans_studio.clustering.silhouette import Silhouette, silhouette
-from kmeans_studio.formats.tables import Table, write_centres, write_labelled
-from kmeans_studio.jobs import Job
-from kmeans_studio.pipeline.guarding import guard_source
+from kmeans_studio.formats.file_kinds import reading
+from kmeans_studio.formats.tables import Table, check_export_path, write_centres, write_labelled
+from kmeans_studio.jobs import Job, Progress
+from kmeans_studio.pipeline.outputs import guard_source
+from kmeans_studio.pipeline.stage import Stage
 from kmeans_studio.pipeline.table.describing import Counts, Profile, counts_against, profile_of
 from kmeans_studio.pipeline.table.fit import fit_points, sweep_notices, sweep_points
 from kmeans_studio.pipeline.table.hand_edits import edited_table
-from kmeans_studio.pipeline.table.model import Model
-from kmeans_studio.pipeline.table.names import Identity, identify
+from kmeans_studio.pipeline.table.model import Model, read_model
+from kmeans_studio.pipeline.table.names import Identity, identify, typical_points
 from kmeans_studio.pipeline.table.prepare import PointSet, prepare
-from kmeans_studio.settings.table import Naming, PointSettings
+from kmeans_studio.settings.table import Fitting, Naming, PointSettings, Preparing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,6 +85,12 @@ class Clustering:
     def profile(self) -> Profile:
         return profile_of(self.points, self.prepared_centers, self.sizes)
 
+    @cached_property
+    def typical_rows(self) -> tuple[int, ...]:
+        """For each cluster, the row nearest its centre, from 1; 0 if it has no rows."""
+        typical = typical_points(self.points.samples.points, self.point_labels, self.prepared_centers)
+        return tuple(np.where(self.sizes > 0, self.points.rows[typical] + 1, 0).tolist())
+
     def counts(self, column: str) -> Counts:
         """How many rows of each cluster have each value of a column, which need not be one that was clustered."""
         return counts_against(self.points, self.point_labels, self.k, column)
@@ -104,42 +113,85 @@ class Clustering:
         table, labels, edits = self.points.table, self.labels, self.points.settings
         guard_source(table.path, path, overwrite)
         if edits.set_cells or edits.drop_rows:
+            check_export_path(path, table.path)
             table = edited_table(table, edits.set_cells, edits.drop_rows)
             labels = np.delete(labels, np.array(edits.drop_rows, int) - 1)
-        write_labelled(table, labels, path)
+        write_labelled(table, labels, path, self.model.given_names)
 
     def save_centers(self, path: str | PathLike[str]) -> None:
         guard_source(self.points.table.path, path)
-        write_centres(self.columns, self.centers, self.sizes, path, self.points.table.source)
+        write_centres(self.columns, self.centers, self.sizes, path, self.points.table.source, self.model.given_names)
 
     def save_model(self, path: str | PathLike[str]) -> None:
         guard_source(self.points.table.path, path)
         self.model.save(path)
 
 
+class Clusterer:
+    """The stages for one table. Each is remembered by its own settings, so a new K keeps the prepared points."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.sweep = Stage(sweep_points)
+        self._prepare = Stage(_prepare)
+        self._read_model = Stage(_read_model)
+        self._fit = Stage(fit_points)
+        self._name = Stage(_name)
+        self._label = Stage(_label)
+
+    def run(self, settings: PointSettings) -> Job[Clustering]:
+        points = yield from self.points(settings)
+        if model := (yield from self._model(settings)):
+            return (yield from self._label(points, model, settings.naming))
+        found = yield from self._fit(points, (yield from self.fitting(settings)))
+        remarks = found.notices
+        if settings.stated_k == "auto":
+            remarks = sweep_notices((yield from self.sweep(points))) + remarks
+        return (yield from self._name(points, found, settings.naming, remarks))
+
+    def points(self, settings: PointSettings) -> Job[PointSet]:
+        return (yield from self._prepare(self.table, settings.preparing, (yield from self._model(settings))))
+
+    def fitting(self, settings: PointSettings) -> Job[Fitting]:
+        """The settings of the fit, with K found if it was left open."""
+        if settings.stated_k != "auto":
+            return settings.fitting
+        tried = yield from self.sweep((yield from self.points(settings)))
+        return settings.fitting._replace(k=tried.elbow)
+
+    def _model(self, settings: PointSettings) -> Job[Model | None]:
+        if settings.model is None:
+            return None
+        path = Path(settings.model)
+        with reading(path.name):
+            changed_at = path.stat().st_mtime_ns
+        return (yield from self._read_model(path, changed_at))
+
+
 def cluster(table: Table, settings: PointSettings) -> Job[Clustering]:
-    points = prepare(table, settings.preparing)
-    fitting = settings.fitting
-    remarks: tuple[str, ...] = ()
-    if fitting.k == "auto":
-        tried = yield from sweep_points(points)
-        fitting = fitting._replace(k=tried.elbow)
-        remarks = sweep_notices(tried)
-    found = yield from fit_points(points, fitting)
-    return from_fit(points, found, settings.naming, remarks)
+    return Clusterer(table).run(settings)
 
 
-def from_fit(points: PointSet, found: Fit, naming: Naming, remarks: tuple[str, ...] = ()) -> Clustering:
+def _read_model(path: Path, changed_at: int) -> Job[Model]:
+    """`changed_at` is here to be part of what the stage is remembered by."""
+    yield Progress("Reading the model")
+    return read_model(path)
+
+
+def _prepare(table: Table, settings: Preparing, model: Model | None) -> Job[PointSet]:
+    yield Progress("Preparing")
+    given = model and replace(model.preparation, columns=model.columns_in(table))
+    return prepare(table, settings, given)
+
+
+def _name(points: PointSet, found: Fit, naming: Naming, remarks: tuple[str, ...]) -> Job[Clustering]:
+    yield Progress("Naming")
     identities = _identify(points, found.labels, len(found.centers), naming)
-    return Clustering(points, found.centers, found.labels, identities, found.seed, found, remarks + found.notices)
+    return Clustering(points, found.centers, found.labels, identities, found.seed, found, remarks)
 
 
-def prepare_for(table: Table, model: Model, settings: PointSettings) -> PointSet:
-    return prepare(table, settings.preparing, replace(model.preparation, columns=model.columns_in(table)))
-
-
-def from_model(points: PointSet, model: Model, naming: Naming) -> Clustering:
-    """Label points that `prepare_for` made. Nothing is fitted."""
+def _label(points: PointSet, model: Model, naming: Naming) -> Job[Clustering]:
+    yield Progress("Labelling")
     points.check_not_empty()
     labels = nearest(points.samples.points, model.prepared_centers, model.seed)
     identities = _identify(points, labels, model.k, naming if naming.names else Naming(model.names))
