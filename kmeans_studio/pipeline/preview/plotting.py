@@ -7,9 +7,14 @@ import numpy as np
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.imaging.display import blended, draw_dots
 from kmeans_studio.pipeline.preview.scenes import Dots
+from kmeans_studio.pipeline.preview.table.scenes import dot_radius
 
 _MOST_TRAIL_STEPS = 24
-_REGION_STRENGTH = 0.16
+_REGION_STRENGTH = 0.13
+_CROWDED_RADIUS = 0.83  # at two pixels for each dot
+_LEAST_CONTRAST = 36
+_MOST_RIMMED = 100_000  # only tables have more dots, and their colours show on any ground
+_RIM = 0xFF8C8884
 
 
 def principal_axes(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -58,10 +63,28 @@ def rasterise(dots: Dots, bounds: tuple[float, ...], size: tuple[int, int], grou
     width, height = size
     canvas = np.full((height, width), ground, np.uint32)
     if dots.regions:
-        xs = np.linspace(bounds[0], bounds[1], 2 * width + 1)[1::2]
-        tints = dots.regions(xs, np.linspace(bounds[2], bounds[3], 2 * height + 1)[1::2])
-        canvas = blended(ground, tints, round(256 * _REGION_STRENGTH))
-    room = width * height / density**2 / max(len(dots.places), 1)
-    radius = float(np.clip(0.7 * room**0.25, 0.5, 6.0)) * (density if room > 2 else 1.0)
+        left, right, bottom, top = bounds
+        xs = left + (right - left) * (np.arange(width) + 0.5) / width
+        ys = bottom + (top - bottom) * (np.arange(height) + 0.5) / height
+        canvas = blended(ground, dots.regions(xs, ys), round(256 * _REGION_STRENGTH))
+    radius = dot_radius(width / density, height / density, len(dots.places))
+    if radius > _CROWDED_RADIUS:
+        radius *= density
+    _draw_rims(canvas, dots, bounds, radius + density, ground)
     draw_dots(canvas, dots.places, dots.colours, bounds, radius)
     return canvas
+
+
+def _draw_rims(canvas: np.ndarray, dots: Dots, bounds: tuple[float, ...], radius: float, ground: int) -> None:
+    """A larger grey dot under each that would vanish on this ground, such as a picture's blacks in the dark scheme."""
+    colours = dots.colours
+    if len(colours) > _MOST_RIMMED:
+        return
+    is_lost = (np.abs(_lightness(colours) - _lightness(np.array(ground))) < _LEAST_CONTRAST) & (colours >> 24 > 127)
+    if is_lost.any():
+        draw_dots(canvas, dots.places[is_lost], np.full(is_lost.sum(), _RIM, np.uint32), bounds, radius)
+
+
+def _lightness(colours: np.ndarray) -> np.ndarray:
+    """Roughly, from 0 to 255."""
+    return 0.3 * (colours & 255) + 0.59 * (colours >> 8 & 255) + 0.11 * (colours >> 16 & 255)

@@ -1,1 +1,1 @@
-"""What the window draws of a table."""
+"""What the window draws of a table. `points.PointPreview` makes the values in `scenes`."""

@@ -1,232 +1,188 @@
 """Scenes of one table: a fit, a draft of one, a replayed iteration, or a step taken by hand."""
 
-import colorsys
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from kmeans_studio.clustering import stepping
-from kmeans_studio.clustering.fitting import Fit, fit
+from kmeans_studio.clustering.choosing import Sweep
+from kmeans_studio.clustering.fitting import fit
 from kmeans_studio.clustering.lloyd import Iteration
-from kmeans_studio.clustering.nearest import distances, nearest
-from kmeans_studio.clustering.seeding import starting_centers
-from kmeans_studio.clustering.stepping import Step
+from kmeans_studio.clustering.nearest import nearest
 from kmeans_studio.formats.tables import Table
-from kmeans_studio.imaging.colour import as_colours, as_packed
 from kmeans_studio.jobs import Job, Progress, quietly
-from kmeans_studio.palette import parse_colour
-from kmeans_studio.pipeline.preview.plotting import bounds_of, faded, principal_axes, rasterise, trails_of
-from kmeans_studio.pipeline.preview.scenes import Dots, Plot, Swatch
-from kmeans_studio.pipeline.preview.table.scenes import PointLook, PointScene
-from kmeans_studio.pipeline.table.fit import engine_settings, in_reading_order, sweep_points
-from kmeans_studio.pipeline.table.prepare import PointSet, prepare
-from kmeans_studio.pipeline.table.result import Clustering, cluster, from_fit
-from kmeans_studio.settings.table import PointSettings
+from kmeans_studio.phrases import count_of
+from kmeans_studio.pipeline.preview.table.composing import State, compose
+from kmeans_studio.pipeline.preview.table.projection import Projection
+from kmeans_studio.pipeline.preview.table.scenes import ANY_COLUMN, Comparison, PointLook, PointScene
+from kmeans_studio.pipeline.preview.table.starts import compare_starts
+from kmeans_studio.pipeline.preview.table.steps import begin_run, step_scene
+from kmeans_studio.pipeline.stage import Stage
+from kmeans_studio.pipeline.table.describing import best_column_to_count, counts_against
+from kmeans_studio.pipeline.table.fit import engine_settings, in_reading_order
+from kmeans_studio.pipeline.table.names import Identity, identify
+from kmeans_studio.pipeline.table.prepare import PointSet
+from kmeans_studio.pipeline.table.result import Clusterer, Clustering
+from kmeans_studio.settings.table import Naming, PointSettings
 
-_FIRST_COLOURS = "#2f7fc1 #f08a24 #35a05a #dc4650 #8f62c4 #12a8b0 #dd6fb5 #b5a513 #94603c #5a68e0"
-_UNASSIGNED = 0xFF909090
 _DRAFT_VALUES = 16_384
 _DRAFT_DOTS = 50_000
-_DISTANCE_ROWS = 1000
-_COMPARED_STARTS = 8
-_THINNEST = 8  # the longer side of the points over the shorter, up to which the scales stay equal
-
-
-def cluster_colours(count: int) -> np.ndarray:
-    """Ten that are easy to tell apart, then hues a golden angle apart."""
-    colours = [parse_colour(text) for text in _FIRST_COLOURS.split()][:count]
-    for number in range(len(colours), count):
-        red, green, blue = colorsys.hls_to_rgb(number * 0.381966 % 1, 0.38 + 0.1 * (number % 3), 0.62)
-        colours.append((round(255 * red), round(255 * green), round(255 * blue), 255))
-    return as_packed(colours)
-
-
-class Projection:
-    """Two of the chosen columns in their own units, or the first two principal axes."""
-
-    def __init__(self, points: PointSet, axes: tuple[str, str] | None) -> None:
-        self.points, self.asked, names = points, axes, points.columns
-        axes = axes if axes and set(axes) <= set(names) else None
-        unit, shift = points.preparation.unit, points.preparation.shift
-        self.columns = [names.index(x) for x in axes] if axes else [0, len(names) - 1] if len(names) <= 2 else None
-        if self.columns:
-            self._matrix, self._offset = np.diag(unit)[:, self.columns], shift[self.columns]
-            titles = names[self.columns[0]], names[self.columns[1]]
-        else:
-            mean, self._matrix, shares = principal_axes(points.samples.points)
-            self._offset = -mean @ self._matrix
-            titles = f"PC 1 ({shares[0]:.0%})", f"PC 2 ({shares[1]:.0%})"
-        places = self.project(points.samples.points)
-        if len(names) == 1:  # spread the points out upwards, in the order of their rows
-            places[:, 1], titles = np.arange(1, len(places) + 1), (titles[0], "row")
-        self.is_plane = len(names) == 2 and self.columns in ([0, 1], [1, 0])
-        # Equal scales keep borders square to the lines between centres, unless that would squash the plot.
-        aspect = float(self._matrix[:, 1].max() / self._matrix[:, 0].max()) if self.is_plane else None
-        left, right, bottom, top = bounds = bounds_of(places)
-        if aspect and not (top - bottom) / _THINNEST <= (right - left) * aspect <= (top - bottom) * _THINNEST:
-            aspect = None
-        self.dots = Dots(places, np.full(len(places), _UNASSIGNED, np.uint32), bounds, titles, aspect)
-
-    def project(self, centers: np.ndarray) -> np.ndarray:
-        places = centers @ self._matrix + self._offset
-        if len(self.points.columns) == 1:
-            places[:, 1] = (self.points.samples.count + 1) / 2
-        return places
-
-    def moved(self, center: np.ndarray, x: float, y: float) -> np.ndarray:
-        """The least change to a centre that shows it at (x, y)."""
-        kept = 1 if len(center) == 1 else 2
-        change = (np.array([x, y]) - self.project(center[None])[0])[:kept]
-        return center + np.linalg.lstsq(self._matrix.T[:kept], change)[0]
-
-    def regions(self, centers: np.ndarray, colours: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-        assert self.columns is not None
-        grid = np.empty((len(ys), len(xs), 2))
-        grid[..., self.columns[0]], grid[..., self.columns[1]] = xs, ys[:, None]
-        return colours[nearest(self.points.preparation.apply(grid.reshape(-1, 2)), centers)].reshape(grid.shape[:2])
-
-
-class Restart(NamedTuple):
-    centers: tuple[tuple[float, ...], ...]  # in the table's units
-    inertia: float
-    pixels: np.ndarray
-
-
-def _choose_k(points: PointSet, settings: PointSettings) -> Job[int]:
-    return (yield from sweep_points(points)).elbow if settings.stated_k == "auto" else settings.stated_k
+_MOST_FILMED = 60  # steps or iterations; a longer run loses some of its later ones
 
 
 class PointPreview:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._points: PointSet | None = None
-        self._projection: Projection | None = None
-        self._final: tuple[PointSettings, Clustering] | None = None
-        self._steps: tuple[PointSettings, list[Step]] | None = None
-
-    def points(self, settings: PointSettings) -> PointSet:
-        points = self._points
-        if points is None or points.settings != settings.preparing:
-            points = self._points = prepare(self.table, settings.preparing)
-        return points
-
-    def projection(self, points: PointSet, look: PointLook) -> Projection:
-        found = self._projection
-        if found is None or found.points is not points or found.asked != look.axes:
-            found = self._projection = Projection(points, look.axes)
-        return found
-
-    def sweep(self, points: PointSet) -> Job:
-        return sweep_points(points)
+        self.clusterer = Clusterer(table)
+        self._project = Stage(_project)
+        self._begin_run = Stage(begin_run)
+        self._compare = Stage(compare_starts)
+        self._drafted: PointSettings | None = None
 
     def final(self, settings: PointSettings, look: PointLook) -> Job[PointScene]:
-        """On a large table, a draft comes first, as the detail of a `Progress`."""
-        if self._final is None or self._final[0] != settings:
-            points = self.points(settings)
+        """On a large table, the bare points and then a draft come first, each as the detail of a `Progress`."""
+        projection = yield from self._projection(settings, look)
+        if waiting := _too_few_points(projection, settings, look):
+            return waiting
+        is_large = projection.points.samples.points.size > 8 * _DRAFT_VALUES
+        unnamed = replace(settings, **Naming()._asdict())
+        if is_large and settings.model is None and unnamed != self._drafted:
             if settings.stated_k == "auto":
-                yield Progress(
-                    "Plotting", None, self._scene(points, look, np.empty((0, len(points.columns))), None, ())
-                )
-            resolved = replace(settings, k=(yield from _choose_k(points, settings)))
-            if points.samples.points.size > 8 * _DRAFT_VALUES:
-                yield Progress("Drafting", None, (yield from self.draft(resolved, look)))
-            self._final = settings, (yield from cluster(self.table, resolved))
-        found = self._final[1]
-        scene = self._scene(found.points, look, found.fit.centers, found.fit.labels, found.fit.history)
-        return replace(scene, clustering=found)
+                yield Progress("Plotting", None, _bare(projection, look))
+            yield Progress("Drafting", None, (yield from self.draft(settings, look)))
+        found = yield from self.clusterer.run(settings)
+        self._drafted = unnamed
 
-    def result_apart(self, settings: PointSettings) -> Job[Clustering]:
-        """The final result, made without the caches, so that another thread may do it."""
-        return cluster(self.table, settings)
+        history = found.fit.history if found.fit else ()
+        state = State(found.prepared_centers, found.identities, found.point_labels, path=history)
+        scene = compose(projection, replace(state, silhouettes=found.silhouettes.by_cluster), look)
+        return _with_counts(replace(scene, clustering=found, silhouette=found.silhouette), look)
 
     def draft(self, settings: PointSettings, look: PointLook) -> Job[PointScene]:
-        points, k = self.points(settings), int(settings.k)
-        size = max(_DRAFT_VALUES // (2 + points.samples.dimensions), 4 * k)
+        """A rough fit of a sample, quick enough to follow the slider."""
+        projection = yield from self._projection(settings, look)
+        if waiting := _too_few_points(projection, settings, look):
+            return waiting
+        points = projection.points
+        engine = engine_settings(points, (yield from self.clusterer.fitting(settings)))
+        size = max(_DRAFT_VALUES // (2 + points.samples.dimensions), 4 * engine.k)
         subset = points.samples.subset(size, np.random.default_rng(0))
-        engine = engine_settings(points, settings.fitting._replace(k=k))
-        quick = replace(engine, n_init=1, max_swaps=4, min_gain=0.01 / k, method="lloyd")
-        found = in_reading_order((yield from quietly("Drafting", fit(subset, quick))))
-        scale = points.samples.count / subset.count
-        history = tuple(step._replace(inertia=step.inertia * scale) for step in found.history)
-        return self._sampled_scene(points, look, found.centers, history)
+        quick = replace(engine, n_init=1, max_swaps=4, min_gain=0.01 / engine.k, method="lloyd")
+        found = yield from quietly("Drafting", fit(subset, quick))
+        if isinstance(settings.init, str):
+            found = in_reading_order(found)
 
-    def replayed(self, scene: PointScene, iteration: int, look: PointLook) -> PointScene:
-        history = scene.history[: iteration + 1]
-        return self._sampled_scene(scene.points, look, history[-1].centers, history)
+        scale = points.count / subset.count
+        history = [iteration._replace(inertia=iteration.inertia * scale) for iteration in found.history]
+        identities = _identities_by_nearest(points, found.centers, settings.naming)
+        return _sampled(projection, found.centers, identities, history, look)
 
-    def stepped(self, settings: PointSettings, depth: int, look: PointLook) -> Job[PointScene]:
-        """After `depth` steps, which assign and update in turn; or fewer, if k-means converges first."""
-        points = self.points(settings)
-        if self._steps is None or self._steps[0] != settings:
-            k = yield from _choose_k(points, settings)
-            engine = engine_settings(points, settings.fitting._replace(k=k))
-            start = yield from starting_centers(points.samples, engine, np.random.default_rng(settings.seed))
-            self._steps = settings, [Step(start)]
-        steps = self._steps[1]
-        while len(steps) <= depth and not steps[-1].converged:
-            yield Progress("Stepping")
-            steps.append(stepping.advance(points.samples, steps[-1], settings.seed))
-        step = steps[min(depth, len(steps) - 1)]
-        path = tuple(Iteration(centers, 0.0, "lloyd") for centers in (*step.trail, step.centers))
-        scene = self._scene(points, look, step.centers, step.labels, path)
-        history = tuple(Iteration(step.centers, inertia, "lloyd") for inertia in step.inertias)
-        gaps, found = distances(points.samples.points[:_DISTANCE_ROWS], step.centers), None
-        if step.labels is not None:
-            so_far = Fit(
-                step.centers, step.labels, scene.sizes, step.inertias[-1], len(step.trail), "", history, settings.seed
-            )
-            found = from_fit(points, so_far, settings.naming)
-        return replace(scene, history=history, clustering=found, step=step, distances=gaps)
+    def replayed(self, final: PointScene, iteration: int, look: PointLook) -> PointScene:
+        assert final.clustering is not None
+        history = final.history[: iteration + 1]
+        centers = history[-1].centers
+        identities = _extended(final.clustering.identities, len(centers))
+        return _sampled(final.projection, centers, identities, history, look._replace(trails=look.trails is not False))
 
-    def restarts(
-        self, settings: PointSettings, look: PointLook, size: tuple[int, int], ground: int
-    ) -> Job[list[Restart]]:
-        """Where plain Lloyd ends from several starts."""
-        points, found = self.points(settings), list[Restart]()
-        plain = replace(settings, swaps=False, n_init=max(settings.n_init, _COMPARED_STARTS))
-        k = yield from _choose_k(points, settings)
-        engine = engine_settings(points, plain.fitting._replace(k=k))
-        for end in (yield from quietly("Comparing starts", fit(points.samples, engine))).restarts:
-            centers = end.centers[np.lexsort(end.centers.T[::-1])]
-            dots = self._sampled_scene(points, look._replace(selected=()), centers, ()).plot.dots
-            left, right, bottom, top = dots.bounds
-            across, up = 0.08 * (right - left) or 1, 0.08 * (top - bottom) or 1
-            pixels = rasterise(dots, (left - across, right + across, bottom - up, top + up), size, ground, 1.0)
-            found.append(
-                Restart(tuple(map(tuple, points.preparation.undo(centers).tolist())), end.inertia, pixels[::-1].copy())
-            )
-            yield Progress("Comparing starts")
-        return found
+    def stepped(self, settings: PointSettings, depth: int, look: PointLook, draft: bool = False) -> Job[PointScene]:
+        """After `depth` steps, or fewer if the run ends first. A draft does not wait for the clusters' names."""
+        projection = yield from self._projection(settings, look)
+        if waiting := _too_few_points(projection, settings, look):
+            return waiting
+        fitting = yield from self.clusterer.fitting(settings)
+        final = None if draft else (yield from self.clusterer.run(settings))
+        run = yield from self._begin_run(projection.points, fitting, final and final.fit)
+        identities = _extended(final.identities if final else (), int(fitting.k))
+        return _with_counts((yield from step_scene(projection, run, depth, identities, look)), look)
 
-    def _sampled_scene(
-        self, points: PointSet, look: PointLook, centers: np.ndarray, history: Sequence[Iteration]
-    ) -> PointScene:
-        stride = 1 + points.samples.count // _DRAFT_DOTS
-        return self._scene(points, look, centers, nearest(points.samples.points[::stride], centers), history, stride)
+    def film(self, settings: PointSettings, stepping: bool, look: PointLook) -> Job[list[PointScene]]:
+        """The scenes of the whole run: every step, or else every iteration of the fit."""
+        look = look._replace(selected=(), counted=None)
+        if not stepping:
+            final = yield from self.final(settings, look)
+            return [self.replayed(final, iteration, look) for iteration in _filmed(len(final.history))]
+        last = yield from self.stepped(settings, 10**9, look)
+        scenes = []
+        for depth in _filmed(last.lesson.depth + 1 if last.lesson else 0):
+            scenes.append((yield from self.stepped(settings, depth, look)))
+        return scenes
 
-    def _scene(
-        self, points: PointSet, look: PointLook, centers: np.ndarray, labels: np.ndarray | None,
-        history: Sequence[Iteration], stride: int = 1,
-    ) -> PointScene:  # fmt: skip
-        projection, colours = self.projection(points, look), cluster_colours(len(centers))
-        dots, sizes = projection.dots, np.zeros(len(centers), int)
-        table = faded(colours, np.isin(np.arange(len(colours)), look.selected), 24) if look.selected else colours
-        if labels is not None:
-            sizes = np.bincount(labels, minlength=len(centers))
-            dots = replace(dots, places=np.ascontiguousarray(dots.places[::stride]), colours=table[labels])
-        if projection.is_plane and len(centers):
-            dots = replace(dots, regions=lambda xs, ys: projection.regions(centers, colours, xs, ys))
-        swatches = tuple(
-            Swatch(colour, f"c{number + 1}", size / max(1, sizes.sum()), f"label {number}")
-            for number, (colour, size) in enumerate(zip(as_colours(colours), sizes.tolist(), strict=True))
-        )
-        plot = Plot(dots, projection.project(centers), trails_of(history, projection.project))
+    def comparison(self, settings: PointSettings, look: PointLook) -> Job[Comparison]:
+        projection = yield from self._projection(settings, look)
+        engine = engine_settings(projection.points, (yield from self.clusterer.fitting(settings)))
+        return (yield from self._compare(projection, engine.k, engine.seed))
 
-        def center_at(number: int, x: float, y: float) -> np.ndarray:
-            return points.preparation.undo(projection.moved(centers[number], x, y))
+    def sweep(self, points: PointSet) -> Job[Sweep]:
+        return self.clusterer.sweep(points)
 
-        return PointScene(
-            points, swatches, plot, points.preparation.undo(centers), sizes * stride, tuple(history), center_at
-        )
+    def result(self, settings: PointSettings) -> Job[Clustering]:
+        return self.clusterer.run(settings)
+
+    def _projection(self, settings: PointSettings, look: PointLook) -> Job[Projection]:
+        points = yield from self.clusterer.points(settings)
+        return (yield from self._project(points, look.axes))
+
+
+def _project(points: PointSet, axes: tuple[str, str] | None) -> Job[Projection]:
+    yield Progress("Plotting")
+    return Projection(points, axes)
+
+
+def _bare(projection: Projection, look: PointLook) -> PointScene:
+    return compose(projection, State(np.empty((0, len(projection.points.columns))), ()), look)
+
+
+def _too_few_points(projection: Projection, settings: PointSettings, look: PointLook) -> PointScene | None:
+    """On a sheet that is being drawn on, that is no error: the points are shown until there are enough."""
+    points = projection.points
+    needed = 1 if settings.stated_k == "auto" else settings.stated_k
+    is_hand_made = not points.table.rows or settings.set_cells or settings.drop_rows
+    if points.count >= needed or not is_hand_made:
+        return None
+    hint = f"Add {count_of(needed - points.count, 'more point')} for {count_of(needed, 'cluster')}."
+    return replace(_bare(projection, look), hint=hint if points.count else "Click anywhere to add points.")
+
+
+def _sampled(
+    projection: Projection,
+    centers: np.ndarray,
+    identities: Sequence[Identity],
+    history: Sequence[Iteration],
+    look: PointLook,
+) -> PointScene:
+    stride = 1 + projection.points.count // _DRAFT_DOTS
+    labels = nearest(projection.points.samples.points[::stride], centers)
+    return compose(projection, State(centers, identities, labels, stride, history), look)
+
+
+def _identities_by_nearest(points: PointSet, centers: np.ndarray, naming: Naming) -> tuple[Identity, ...]:
+    """Labels only the rows that names are tied to, where labelling all would take too long."""
+    rows = np.array([row - 1 for row in naming.name_rows if 0 < row <= len(points.complete)], int)
+    rows = rows[points.complete[rows]]
+    if not len(rows):
+        return identify(naming, len(centers))
+    row_labels = np.full(rows.max() + 1, -1, np.int32)
+    row_labels[rows] = nearest(points.samples.points[np.searchsorted(points.rows, rows)], centers)
+    return identify(naming, len(centers), row_labels)
+
+
+def _extended(identities: Sequence[Identity], k: int) -> tuple[Identity, ...]:
+    """With defaults for the centres that a fit dropped as empty."""
+    return (*identities, *identify(Naming(), k)[len(identities) :])
+
+
+def _with_counts(scene: PointScene, look: PointLook) -> PointScene:
+    if look.counted is None or scene.labels is None:
+        return scene
+    column = best_column_to_count(scene.points) if look.counted == ANY_COLUMN else look.counted
+    if column is None:
+        return scene
+    return replace(scene, counts=counts_against(scene.points, scene.labels, len(scene.clusters), column))
+
+
+def _filmed(count: int) -> list[int]:
+    """Most happens early, so it is the later ones that are thinned."""
+    if count <= _MOST_FILMED:
+        return list(range(count))
+    half = _MOST_FILMED // 2
+    return [*range(half), *np.linspace(half, count - 1, half).round().astype(int).tolist()]
