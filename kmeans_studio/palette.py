@@ -7,6 +7,7 @@ from kmeans_studio.errors import SettingsError
 
 Colour = tuple[int, int, int, int]  # sRGB with straight alpha, 0 to 255
 CLEAR: Colour = (0, 0, 0, 0)
+OPAQUE = 255
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ def parse_colour(text: str) -> Colour:
 
 def to_hex(colour: Colour) -> str:
     """`#rrggbb`, or `#rrggbbaa` when the colour is not opaque."""
-    return "#" + bytes(tuple(colour[:3] if colour[3] == 255 else colour)).hex()
+    *rgb, alpha = colour
+    return "#" + bytes(rgb if alpha == OPAQUE else [*rgb, alpha]).hex()
 
 
 def as_seen(colour: Colour) -> Colour:

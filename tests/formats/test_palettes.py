@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import GimpPaletteFile, Image, ImageCms
 
 from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.palettes import (
@@ -58,7 +58,31 @@ def test_alpha_is_kept_or_its_loss_is_told(entry, tmp_path):
     notices = write_palette(palette, tmp_path / f"p{entry.suffix}", entry.key)
     back = read_palette(tmp_path / f"p{entry.suffix}")
     assert [colour[:3] for colour in back.colours] == [colour[:3] for colour in palette.colours]
-    assert (back.colours == palette.colours) == entry.holds_alpha == (not notices)
+    assert (back.colours == palette.colours) == (entry.holds_alpha or entry.key == "gpl")
+    assert ["transparency" in notice for notice in notices] == ([] if entry.holds_alpha else [True])
+
+
+def test_a_gpl_with_a_clear_entry_has_only_lines_that_gimp_knows(tmp_path):
+    palette = Palette((CLEAR, RED, (10, 20, 30, 128), BLUE), title="Sprites")
+    write_palette(palette, tmp_path / "p.gpl")
+    # After the signature and the name, GIMP takes each line that is no comment for a colour.
+    signature, name, *lines = (tmp_path / "p.gpl").read_text("utf-8").splitlines()
+    rows = [line.split() for line in lines if not line.startswith("#")]
+    assert (signature, name) == ("GIMP Palette", "Name: Sprites")
+    assert rows == [[*map(str, colour[:3]), "Untitled"] for colour in palette.colours]
+    with (tmp_path / "p.gpl").open("rb") as file:
+        assert GimpPaletteFile.GimpPaletteFile(file).palette[:12] == bytes([0, 0, 0, 255, 0, 0, 10, 20, 30, 0, 0, 255])
+
+
+def test_aseprite_gets_its_own_form_on_request():
+    written = encode_palette(Palette((CLEAR, RED), ("", "Red")), "aseprite")
+    assert written == b"GIMP Palette\nChannels: RGBA\n#\n  0   0   0   0\tUntitled\n255   0   0 255\tRed\n"
+
+
+@pytest.mark.parametrize("suffix", [".json", ".png", ".gpl"])
+def test_what_version_0_1_stored_opens_whole(suffix):
+    stored = read_palette(Path(__file__).parent / "stored" / f"palette-0.1{suffix}")
+    assert stored == Palette(((215, 38, 61, 255), CLEAR, (9, 9, 200, 100)), ("Stop", "", "Rosé 赤"), "Signals")
 
 
 def test_colours_are_never_dropped_to_fit(tmp_path):
@@ -119,7 +143,7 @@ def test_other_images_give_colours_as_they_appear_and_photos_are_refused(tmp_pat
 def test_built_in_palettes():
     palettes = {name: read_palette(name) for name in BUILT_IN}
     assert [palette.title for palette in palettes.values()] == [entry.title for entry in BUILT_IN.values()]
-    assert [len(set(palette.colours)) for palette in palettes.values()] == [2, 16, 216, 7]
+    assert [len(set(palette.colours)) for palette in palettes.values()] == [2, 16, 216, 7, 6, 3, 16, 4, 16, 64, 16, 16]
     assert all(value % 51 == 0 for colour in palettes["web-safe"].colours for value in colour)
     with pytest.raises(FileError, match=r"grays.*greys"):
         read_palette("grays")
@@ -221,8 +245,19 @@ def test_one_palette_in_several_formats_agrees(pattern, count, corpus):
     assert set(others) == {first}
 
 
-def test_the_docs_list_the_formats():
-    docs = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
+def test_built_in_palettes_agree_with_their_makers_files(corpus):
+    assert read_palette("nord") == read_palette(corpus / "palettes/nord.gpl")
+    theirs = np.array(read_palette(corpus / "palettes/solarized.ase").colours)
+    for colour in read_palette("solarized").colours:
+        assert np.abs(theirs - colour).max(axis=1).min() <= 24  # theirs are in Lab, and three lie outside sRGB
+
+
+def test_the_docs_list_the_formats_and_the_built_in_palettes():
+    docs = (Path(__file__).parents[2] / "docs" / "formats-palettes.md").read_text("utf-8")
+    credits = (Path(__file__).parents[2] / "resources" / "palettes" / "CREDITS.md").read_text("utf-8")
+    for name in BUILT_IN:
+        assert f"| `{name}` | {len(read_palette(name))} |" in docs
+        assert f"`{name}`" in credits
     for entry in PALETTE_FORMATS:
         marks = " | ".join("yes" if flag else "no" for flag in (entry.readable, entry.holds_alpha, entry.holds_names))
         assert f"| `{entry.key}` | {entry.label} | `{entry.suffix}` | {marks} | {entry.max_colours:,} |" in docs

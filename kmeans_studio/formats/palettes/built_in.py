@@ -1,4 +1,4 @@
-"""The palettes that ship with the program."""
+"""The palettes that ship with the program. `resources/palettes/CREDITS.md` gives their makers and terms."""
 
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -15,6 +15,14 @@ _TITLES = {
     "greys": "16 greys",
     "web-safe": "Web-safe",
     "e-ink": "Seven-colour e-ink",
+    "e-ink-6": "Six-colour e-paper",
+    "e-ink-red": "Black, white and red e-paper",
+    "pico-8": "PICO-8",
+    "game-boy": "Game Boy greens",
+    "cga": "CGA",
+    "ega": "EGA",
+    "solarized": "Solarized",
+    "nord": "Nord",
 }
 
 BUILT_IN = {

@@ -4,7 +4,7 @@ import colorsys
 import math
 
 from kmeans_studio.formats.file_kinds import ContentError
-from kmeans_studio.palette import Colour
+from kmeans_studio.palette import OPAQUE, Colour
 
 _D50 = (0.96422, 1.0, 0.82521)
 # XYZ under D50 to linear sRGB, with Bradford adaptation.
@@ -16,10 +16,11 @@ _XYZ_TO_SRGB = (
 
 
 def from_rgb(*channels: float) -> Colour:
+    """Red, green and blue from 0 to 1. A colour that sRGB cannot show is clipped."""
     if not all(map(math.isfinite, channels)):
         raise ContentError("the palette is damaged, as one of its colours is not a number")
     red, green, blue = (round(255 * min(max(channel, 0), 1)) for channel in channels)
-    return red, green, blue, 255
+    return red, green, blue, OPAQUE
 
 
 def from_grey(level: float) -> Colour:
@@ -37,10 +38,16 @@ def from_cmyk(cyan: float, magenta: float, yellow: float, black: float) -> Colou
 
 def from_lab(lightness: float, a: float, b: float) -> Colour:
     """CIELAB under D50, with lightness from 0 to 1."""
-    y = (100 * lightness + 16) / 116
-    xyz = [
-        white * (root**3 if root > 6 / 29 else 108 / 841 * (root - 4 / 29))
-        for white, root in zip(_D50, (y + a / 500, y, y - b / 200), strict=True)
-    ]
-    linear = (sum(weight * value for weight, value in zip(row, xyz, strict=True)) for row in _XYZ_TO_SRGB)
-    return from_rgb(*(1.055 * v ** (1 / 2.4) - 0.055 if v > 0.0031308 else 12.92 * v for v in linear))
+    from kmeans_studio import srgb  # which loads NumPy
+
+    curved_y = (100 * lightness + 16) / 116
+    curved = (curved_y + a / 500, curved_y, curved_y - b / 200)
+    xyz = [white * _undo_lab_curve(value) for white, value in zip(_D50, curved, strict=True)]
+    light = [sum(weight * value for weight, value in zip(row, xyz, strict=True)) for row in _XYZ_TO_SRGB]
+    return from_rgb(*srgb.from_linear(light).tolist())
+
+
+def _undo_lab_curve(value: float) -> float:
+    """The curve is a cube root, but for a straight piece near black."""
+    knee = 6 / 29
+    return value**3 if value > knee else 3 * knee**2 * (value - 4 / 29)

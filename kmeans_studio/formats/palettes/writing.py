@@ -5,9 +5,9 @@ from pathlib import Path
 
 from kmeans_studio.errors import FileError, SettingsError
 from kmeans_studio.formats.atomic import write_bytes
-from kmeans_studio.formats.palettes.plain_text import PAINT_NET_SIZE
+from kmeans_studio.formats.palettes.hex_lists import PAINT_NET_SIZE
 from kmeans_studio.formats.palettes.registry import BY_KEY, PALETTE_FORMATS, PaletteFormat
-from kmeans_studio.palette import Palette
+from kmeans_studio.palette import OPAQUE, Palette
 from kmeans_studio.settings.limits import check_choice
 
 
@@ -25,21 +25,32 @@ def palette_format(path: str | PathLike[str], format: str | None = None) -> Pale
 
 def encode_palette(palette: Palette, format: str) -> bytes:
     entry = palette_format("", format)
-    if not 1 <= len(palette) <= entry.max_colours:
-        raise SettingsError(
-            f"The {entry.suffix} format holds 1 to {entry.max_colours:,} colours, not {len(palette):,}."
-        )
+    if not _fits(palette, entry):
+        raise SettingsError(f"The {_capacity(palette, entry)}.")
     return entry.encode(palette)
+
+
+def _fits(palette: Palette, entry: PaletteFormat) -> bool:
+    return 1 <= len(palette) <= entry.max_colours
+
+
+def _capacity(palette: Palette, entry: PaletteFormat) -> str:
+    return f"{entry.suffix} format holds 1 to {entry.max_colours:,} colours, not {len(palette):,}"
 
 
 def _losses(palette: Palette, entry: PaletteFormat, data: bytes) -> tuple[str, ...]:
     """Compare the palette with what reading the file would give."""
     kept = entry.decode(data) if entry.decode else palette
+    is_opaque = all(alpha == OPAQUE for *_, alpha in palette.colours)
     notices = []
     if len(kept) < len(palette):
         notices.append(f"The repeated colours that end this {entry.suffix} file will be read as padding.")
     if kept.colours != palette.colours[: len(kept)]:
-        notices.append(f"The {entry.suffix} format cannot keep this palette's transparency; .gpl can.")
+        notices.append(f"The {entry.suffix} format cannot keep this palette's transparency; .json can.")
+    elif entry.key == "gpl" and not is_opaque:
+        notices.append(
+            "Other programs will not see this palette's transparency; for Aseprite, choose the palette format aseprite."
+        )
     if any(palette.names) and not entry.holds_names:
         notices.append(f"The {entry.suffix} format holds no colour names; .gpl does.")
     elif any(kept.name(index) != palette.name(index) for index in range(len(kept))):
@@ -52,10 +63,8 @@ def _losses(palette: Palette, entry: PaletteFormat, data: bytes) -> tuple[str, .
 def write_palette(palette: Palette, path: str | PathLike[str], format: str | None = None) -> tuple[str, ...]:
     """Write atomically, in the format that the suffix names unless one is given. Returns notices."""
     entry = palette_format(path, format)
-    try:
-        data = encode_palette(palette, entry.key)
-    except SettingsError as error:
-        cause = str(error)
-        raise FileError(f"Cannot write {Path(path).name}: {cause[0].lower()}{cause[1:]}") from error
+    if not _fits(palette, entry):
+        raise FileError(f"Cannot write {Path(path).name}: the {_capacity(palette, entry)}.")
+    data = entry.encode(palette)
     write_bytes(path, data)
     return _losses(palette, entry, data)
