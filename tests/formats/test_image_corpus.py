@@ -15,7 +15,7 @@ from kmeans_studio.errors import FileError
 from kmeans_studio.formats.images.reading import is_image, read_image, read_thumbnail, to_picture
 
 MAGICK = shutil.which("magick") or shutil.which("convert")
-HAS_HEIC = bool(find_spec("pi_heif") or find_spec("pillow_heif"))
+HAS_HEIC = find_spec("pi_heif") is not None
 needs_heic = pytest.mark.skipif(not HAS_HEIC, reason="there is no HEIC decoder")
 needs_magick = pytest.mark.skipif(not MAGICK, reason="ImageMagick is absent")
 

@@ -258,6 +258,13 @@ def test_further_formats_are_read(format, kind, channels):
     assert np.array_equal(picture.frames[0], image.convert("RGBA"))
 
 
+@pytest.mark.parametrize("bits", [12, 16])
+@pytest.mark.parametrize("container", ["jp2", "j2k"])
+def test_deep_jpeg_2000_keeps_its_white(bits, container):
+    samples = np.full((8, 8, 3), [2**bits - 1, 2 ** (bits - 2), 0], np.uint16)
+    assert corner(imagecodecs.jpeg2k_encode(samples, bitspersample=bits, codecformat=container)) == [255, 64, 0, 255]
+
+
 def test_a_dark_16_bit_pgm_stays_dark():
     assert corner(b"P5 1 1 65535\n\0\xff") == [0, 0, 0, 255]
 
@@ -277,6 +284,7 @@ def psd(pixel, layer_count=0, bits=8, resources=b""):
 def test_a_psd_gives_its_flattened_picture():
     assert corner(psd(RUST[:3])) == RUST
     assert corner(psd([255, 153, 153, 102], layer_count=-1)) == [255, 0, 0, 102]
+    assert corner(psd([*RUST[:3], 102], layer_count=-1)) == [200, 100, 50, 102]  # too dark to be laid on white
     assert corner(psd([*RUST[:3], 0], layer_count=1)) == RUST  # a saved selection is not alpha
 
 
@@ -355,7 +363,7 @@ def test_a_large_picture_is_the_same_whichever_way_it_comes():
         (saved(plain(), "TIFF")[:-9], "it is cut short"),
         (bmp([0] * 8, 16, (0xF00, 0xF0, 0xF, 0))[:-9], "it is cut short"),
         (tiff(np.zeros((2, 2, 3), "<u2"), 2)[:-1], "it is cut short"),
-        (tiff(np.zeros((2, 2, 3), "<u2"), 8), "a TIFF in Lab with 3 channels of 16 bits is not supported"),
+        (tiff(np.zeros((2, 2, 3), "<u2"), 8), "Lab TIFF with 3 channels of 16 bits is not supported"),
         (tiff(np.zeros((2, 2, 1), "<u2"), 32803), "a camera's raw file"),
         (tiff(np.zeros((2, 2, 3), "u1"), 2, Compression=4242), "TIFF is not supported .*4242"),
         (psd(RUST[:3], bits=16), "16 bits a channel"),
@@ -374,7 +382,6 @@ def test_a_refusal_gives_the_true_cause(data, cause):
 
 def test_heic_without_a_decoder_says_how_to_add_one(monkeypatch):
     monkeypatch.setitem(sys.modules, "pi_heif", None)
-    monkeypatch.setitem(sys.modules, "pillow_heif", None)
     with pytest.raises(FileError, match="pip install"):
         read_image(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
 

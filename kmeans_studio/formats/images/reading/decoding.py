@@ -26,6 +26,7 @@ _MODULES = {
 }
 _HEAD_SIZE = 256
 _SAYS_CUT_SHORT = re.compile(r"truncat|not enough image data|end of file|too (small|short)|EOF", re.IGNORECASE)
+_NAMES_A_FUNCTION = re.compile(r"returned|_")  # which means nothing to a user
 _SAYS_UNSUPPORTED = re.compile(r"unsupported|not (yet )?(supported|implemented)", re.IGNORECASE)
 
 
@@ -76,4 +77,6 @@ def _cause(error: BaseException, label: str) -> str:
     if _SAYS_UNSUPPORTED.search(remark):
         return f"this kind of {label} is not supported ({remark})"
     from_the_decoder = isinstance(error, OSError | RuntimeError | SyntaxError)
-    return f"its {label} data is damaged ({remark})" if from_the_decoder and remark else f"its {label} data is damaged"
+    if from_the_decoder and remark and not _NAMES_A_FUNCTION.search(remark):
+        return f"its {label} data is damaged ({remark})"
+    return f"its {label} data is damaged"

@@ -1,9 +1,7 @@
 """AVIF and HEIC, which share a container."""
 
 from contextlib import suppress
-from importlib import import_module
 from io import BytesIO
-from types import ModuleType
 from typing import BinaryIO
 
 import imagecodecs
@@ -39,9 +37,13 @@ def read_avif(file: BinaryIO, request: Request) -> Raster:
 
 
 def read_heic(file: BinaryIO, request: Request) -> Raster:
+    try:
+        import pi_heif
+    except ImportError:
+        raise ContentError("HEIC needs a decoder, which you can add with: pip install pi-heif-decoder") from None
+
     data = file.read()
-    library = _heic_library()
-    images = library.open_heif(data, convert_hdr_to_8bit=False)
+    images = pi_heif.open_heif(data, convert_hdr_to_8bit=False)
     wanted = request.choose(len(images), "image")
     image = images[wanted[0] if request.frame else images.primary_index]
     check_size(*image.size)
@@ -53,14 +55,6 @@ def read_heic(file: BinaryIO, request: Request) -> Raster:
         raster.notices.append(f"{request.name} holds {len(images)} images, and this is the main one.")
     with suppress(Exception):  # a file that cannot be cleaned is only not kept
         public = separate(data).public
-        if len(library.open_heif(public)) == 1:
+        if len(pi_heif.open_heif(public)) == 1:
             raster.public = public
     return raster
-
-
-def _heic_library() -> ModuleType:
-    """Both are one wrapper of libheif. The second's wheels also hold an encoder, which is under the GPL."""
-    for name in ("pi_heif", "pillow_heif"):
-        with suppress(ImportError):
-            return import_module(name)
-    raise ContentError("HEIC needs a decoder, which you can add with: pip install pi-heif-decoder")

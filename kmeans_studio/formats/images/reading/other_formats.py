@@ -5,6 +5,7 @@ Each plugin is called by name. That imports only the one needed, and keeps out t
 
 import os
 import struct
+from io import BytesIO
 from typing import BinaryIO
 
 import numpy as np
@@ -13,11 +14,11 @@ from kmeans_studio.formats.file_kinds import ContentError
 from kmeans_studio.formats.images.kinds import HEAD_SIZE
 from kmeans_studio.formats.images.metadata.boxes import body_of
 from kmeans_studio.formats.images.metadata.credits import first_given, read_xmp
-from kmeans_studio.formats.images.reading.pillow_images import read_still
+from kmeans_studio.formats.images.reading.pillow_images import describe, read_still
 from kmeans_studio.formats.images.reading.raster import Raster, Request
 from kmeans_studio.formats.images.reading.samples import from_samples, unmultiplied
 
-_JP2_HEADER_BYTES = 1 << 22
+_JP2_DEPTH_OFFSET = 42
 _JP2_PROFILE_METHODS = (b"\2", b"\3")
 _PSD_VERSION_INFO = 1057
 _PSD_XMP = 1060
@@ -54,12 +55,21 @@ def read_pnm(file: BinaryIO, request: Request) -> Raster:
 def read_jpeg2000(file: BinaryIO, request: Request) -> Raster:
     from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
-    colour = body_of(b"colr", body_of(b"jp2h", memoryview(file.read(_JP2_HEADER_BYTES))))
-    file.seek(0)
-    image = Jpeg2KImageFile(file)
+    data = file.read()
+    image = Jpeg2KImageFile(BytesIO(data))
+    colour = body_of(b"colr", body_of(b"jp2h", memoryview(data)))
     if colour[:1] in _JP2_PROFILE_METHODS:  # Pillow does not pass it on
         image.info["icc_profile"] = bytes(colour[3:])
-    return read_still(image, request)
+    codestream = body_of(b"jp2c", memoryview(data)) or data
+    bits = codestream[_JP2_DEPTH_OFFSET] + 1  # over 128 if the samples are signed
+    if not 8 < bits <= 16 or image.mode == "CMYK":
+        return read_still(image, request)
+    import imagecodecs
+
+    request.check_still(*image.size)
+    raster = from_samples(imagecodecs.jpeg2k_decode(data), bits)  # Pillow would round deep white up to black
+    raster.metadata = describe(image.info)
+    return raster
 
 
 def read_psd(file: BinaryIO, request: Request) -> Raster:
@@ -86,10 +96,17 @@ def read_psd(file: BinaryIO, request: Request) -> Raster:
     raster = read_still(image, request)
     raster.metadata.credits = first_given(read_xmp(resources.get(_PSD_XMP)))
     pixels = raster.frames[0]
-    if image.mode == "RGBA" and has_alpha:  # it is stored as if laid on white
-        clearness = 255 - pixels[..., 3:]
-        pixels[..., :3] -= np.minimum(pixels[..., :3], clearness)
-        pixels[...] = unmultiplied(pixels)
+    if image.mode == "RGBA" and has_alpha:
+        _take_off_white(pixels)
     elif image.mode == "RGBA":
         pixels[..., 3] = 255
     return raster
+
+
+def _take_off_white(pixels: np.ndarray) -> None:
+    """Photoshop stores see-through colours as they look on white. Other programs store them as they are."""
+    white = 255 - pixels[..., 3:]
+    too_dark = white.astype(np.int16) - pixels[..., :3] > 1
+    if not too_dark.any():
+        pixels[..., :3] -= np.minimum(pixels[..., :3], white)
+        pixels[...] = unmultiplied(pixels)

@@ -11,16 +11,14 @@ _GREY_HEADROOM = 1.1
 _COLOUR_HEADROOM = 16
 
 
-def from_samples(samples: np.ndarray, bits: int | None = None) -> Raster:
+def from_samples(samples: np.ndarray, bits: int = 16) -> Raster:
     """A still from uint8 or uint16 grey or RGB, with or without alpha, of which `bits` bits are in use."""
     samples = np.atleast_3d(samples)
     grey = samples.shape[2] < 3
     if samples.dtype == np.uint8:
         pixels = np.ascontiguousarray(samples) if samples.shape[2] == 4 else to_rgba(samples)
         return Raster(pixels[None], grey=grey)
-    if bits not in (None, 16):
-        samples = _stretched(samples, 0, (1 << bits) - 1)
-    little_endian = np.ascontiguousarray(samples, "<u2")
+    little_endian = np.ascontiguousarray(to_16_bits(samples, bits), "<u2")
     high_bytes = little_endian.view(np.uint8)[..., 1::2]
     colours = little_endian[..., :1] if grey else little_endian[..., :3]
     return Raster(to_rgba(high_bytes)[None], deep=colours, grey=grey)
@@ -61,6 +59,10 @@ def colour_table(rgb: bytes | memoryview, alphas: bytes | memoryview = b"") -> n
     table[:, :3] = np.frombuffer(rgb, np.uint8, 3 * count).reshape(count, 3)
     table[: len(alphas), 3] = list(alphas[:count])
     return table
+
+
+def to_16_bits(samples: np.ndarray, bits: int) -> np.ndarray:
+    return samples if bits == 16 else _stretched(samples, 0, 2**bits - 1)
 
 
 def unmultiplied(samples: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from kmeans_studio.formats.images.metadata.exif import read_tags
 from kmeans_studio.formats.images.metadata.facts import CUT_SHORT
 from kmeans_studio.formats.images.reading.pillow_images import from_pillow
 from kmeans_studio.formats.images.reading.raster import Raster, Request, check_size
-from kmeans_studio.formats.images.reading.samples import from_measurements, from_samples, unmultiplied
+from kmeans_studio.formats.images.reading.samples import from_measurements, from_samples, to_16_bits, unmultiplied
 from kmeans_studio.settings.limits import MAX_FRAMES
 
 # Colour models, by the number that TIFF calls the photometric interpretation.
@@ -69,7 +69,7 @@ class _Page(NamedTuple):
     def has_plain_samples(self) -> bool:
         return (
             _COLOUR_CHANNELS.get(self.model, np.inf) <= self.channels <= _MOST_CHANNELS
-            and self.bits in ((8, 16) if self.model == _CMYK else (8, 16, 32, 64))
+            and self.bits in ((8, 16) if self.model == _CMYK else (8, 10, 12, 14, 16, 32, 64))
             and self.compression not in _JPEG_COMPRESSIONS
         )
 
@@ -145,7 +145,7 @@ def _read_page(file: BinaryIO, page: _Page, name: str) -> Raster:
         raise ContentError(f"TIFF compression number {page.compression} is not supported")
     else:
         model = _MODEL_NAMES.get(page.model, f"colour model {page.model}")
-        raise ContentError(f"a TIFF in {model} with {page.channels} channels of {page.bits} bits is not supported")
+        raise ContentError(f"{model} TIFF with {page.channels} channels of {page.bits} bits is not supported")
     raster.metadata = metadata
     return raster
 
@@ -159,8 +159,6 @@ def _check_length(file: BinaryIO, tags: ImageFileDirectory_v2) -> None:
 
 
 def _through_pillow(image: TiffImageFile, page: _Page, name: str, profile: bytes | None) -> Raster:
-    if image.mode.startswith("I;16"):  # of 12 bits, which Pillow leaves as they are
-        return from_samples(np.asarray(image), page.bits)
     colour_map = page.tags.get(Base.ColorMap, ())
     if image.mode in ("P", "PA") and max(colour_map) < 256:  # it should have 16 bits, but some programs write 8
         image.putpalette(np.array(colour_map, np.uint8).reshape(3, -1).T.tobytes())
@@ -179,6 +177,8 @@ def _plain_samples(file: BinaryIO, page: _Page) -> np.ndarray:
         start = data.index(cmyk, page.tags.offset)
         data = data[:start] + grey + data[start + entry.size :]
     samples = imagecodecs.tiff_decode(data, index=page.number)
+    if samples.dtype == np.uint16:
+        samples = to_16_bits(samples, page.bits)
     height = page.tags[Base.ImageLength]
     width = page.tags[Base.ImageWidth]
     if page.tags.get(Base.PlanarConfiguration) == _SEPARATE_PLANES:
