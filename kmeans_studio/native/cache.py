@@ -16,7 +16,7 @@ from kmeans_studio.native.folders import ENTRY_SUFFIX, cache_folder
 # can hand over their work even then.
 spare_folder: Path | None = None
 
-# The key of each entry that this process has read or written, by name.
+# The key of each entry that this process has read or tried to write, by name.
 used: dict[str, str] = {}
 
 
@@ -31,6 +31,7 @@ def read(name: str, key: str) -> bytes | None:
 
 
 def write(name: str, key: str, content: bytes) -> None:
+    used[name] = key
     for folder in _folders():
         # Under another name first, so that no other process sees half of it. A power cut needs no care beyond that:
         # the checksum finds what it spoils.
@@ -42,7 +43,6 @@ def write(name: str, key: str, content: bytes) -> None:
             with suppress(OSError):
                 partial.unlink()
         else:
-            used[name] = key
             return
 
 
