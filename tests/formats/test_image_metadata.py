@@ -11,8 +11,9 @@ from PIL.ExifTags import GPS, IFD, Base
 from kmeans_studio.formats.images.metadata import gif, png, separate, webp
 from kmeans_studio.formats.images.metadata.credits import exif_block, png_texts
 from kmeans_studio.formats.images.reading import read_image, to_picture
+from kmeans_studio.formats.images.writing import encode
 from kmeans_studio.picture import Credits
-from tests.formats.image_files import P3, SRGB_CURVE, noise, profile, saved, tiff, with_chunks
+from tests.formats.image_files import BLUE, P3, RED, SRGB_CURVE, noise, profile, saved, tiff, with_chunks
 
 FORMATS = ["PNG", "GIF", "WEBP", "JPEG", "AVIF"]
 CREDITS = Credits("Zoë <Studio> & 写真", "© 2026, CC BY")
@@ -158,7 +159,7 @@ def test_credits_written_as_exif_are_read_back(format):
     assert to_picture(Image.open(BytesIO(data))).credits == CREDITS
 
 
-@pytest.mark.parametrize("credits", [CREDITS, Credits("A & B"), Credits(copyright="CC0")])
+@pytest.mark.parametrize("credits", [CREDITS, Credits("A & B" * 60), Credits(copyright="CC0")])
 def test_credits_written_as_png_text_or_in_a_gif_are_read_back(credits):
     data = with_chunks(saved(picture_of()), *png_texts(credits))
     assert read_image(data).credits == credits
@@ -169,6 +170,12 @@ def test_credits_written_as_png_text_or_in_a_gif_are_read_back(credits):
 
 def test_a_tiff_has_credits_in_its_tags_or_its_xmp():
     assert read_image(tiff(noise(1, 1, 3), 2, Artist="A", XMLPacket=XMP)).credits == CREDITS._replace(author="A")
+
+
+@pytest.mark.parametrize("format", ["png", "gif", "webp", "tiff"])
+def test_the_credits_in_our_own_files_are_read_back(format):
+    data = encode(noise(1, 4, 4) % 2, np.array([RED, BLUE], np.uint8), format, credits=CREDITS)
+    assert read_image(data).credits == CREDITS
 
 
 def test_no_credits_take_no_bytes():

@@ -1,7 +1,5 @@
 """The author and the copyright, as image files hold them."""
 
-from html import escape
-
 from kmeans_studio.formats.images.metadata.exif import write_exif
 from kmeans_studio.formats.images.metadata.facts import Metadata
 from kmeans_studio.picture import Credits
@@ -28,18 +26,6 @@ def _png_text(keyword: bytes, text: str) -> tuple[bytes, bytes]:
     if text.isascii():
         return b"tEXt", keyword + b"\0" + text.encode()
     return b"iTXt", keyword + bytes(5) + text.encode()  # not compressed, and in no stated language
-
-
-def xmp_packet(credits: Credits) -> bytes:
-    """XMP that says only this."""
-    namespaces = " ".join(f'xmlns:{prefix}="{address}"' for prefix, address in _NAMESPACES.items())
-    fields = ""
-    if credits.author:
-        fields += f"<dc:creator><rdf:Seq><rdf:li>{escape(credits.author)}</rdf:li></rdf:Seq></dc:creator>"
-    if credits.copyright:
-        entry = f'<rdf:li xml:lang="x-default">{escape(credits.copyright)}</rdf:li>'
-        fields += f"<dc:rights><rdf:Alt>{entry}</rdf:Alt></dc:rights>"
-    return f'<rdf:RDF {namespaces}><rdf:Description rdf:about="">{fields}</rdf:Description></rdf:RDF>'.encode()
 
 
 def read_xmp(packet: bytes | memoryview | None) -> Credits:

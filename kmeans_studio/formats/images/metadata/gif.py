@@ -1,9 +1,11 @@
 """The blocks of a GIF file."""
 
+import re
 from collections.abc import Iterator
 
 from kmeans_studio.formats.file_kinds import ContentError
-from kmeans_studio.formats.images.metadata.credits import first_given, read_xmp, xmp_packet
+from kmeans_studio.formats.images.metadata.credits import first_given, read_xmp
+from kmeans_studio.formats.images.metadata.exif import decoded
 from kmeans_studio.formats.images.metadata.facts import CUT_SHORT, Metadata, Separated, is_stamp
 from kmeans_studio.picture import Credits
 
@@ -19,6 +21,8 @@ _XMP = b"!\xff\x0bXMP DataXMP"
 
 SCREEN_SIZE = 13  # bytes before the global colour table
 DESCRIPTOR_SIZE = 10  # bytes of an image block before its own colour table
+_LONGEST_PIECE = 255
+_CREDIT_LABELS = ("Author: ", "Copyright: ")
 # XMP is not cut into pieces. A reader that takes its letters for lengths lands on this ramp, and slides to the end.
 _XMP_RAMP = bytes([1, *range(255, -1, -1), 0])
 
@@ -57,24 +61,41 @@ def blocks(data: bytes) -> Iterator[bytes]:
 
 
 def credits_block(credits: Credits) -> bytes:
-    """An extension that holds the credits as XMP, or no bytes if there are none."""
-    return _XMP + xmp_packet(credits) + _XMP_RAMP if credits else b""
+    """GIF has no fields for the credits, so they are lines of a comment. No bytes if there are none."""
+    lines = [label + text for label, text in zip(_CREDIT_LABELS, credits, strict=True) if text]
+    text = "\n".join(lines).encode()
+    pieces = [text[start : start + _LONGEST_PIECE] for start in range(0, len(text), _LONGEST_PIECE)]
+    return _COMMENT + b"".join(bytes([len(piece)]) + piece for piece in pieces) + b"\0" if text else b""
 
 
 def separate(data: bytes) -> Separated:
     metadata = Metadata()
     kept = [header(data)]
+    stamp = b""
     block = b""
     for block in blocks(data):
-        stamped = block.startswith(_COMMENT) and is_stamp(block[len(_COMMENT) + 1 : -1])
-        if stamped or block.startswith((IMAGE, CONTROL, _PROFILE, *LOOPS)):
+        if block.startswith((IMAGE, CONTROL, _PROFILE, *LOOPS)):
             kept.append(block)
         if block.startswith(_PROFILE):
-            metadata.profile = b"".join(block[piece] for piece in _pieces(block, len(_PROFILE)))
+            metadata.profile = _content(block, _PROFILE)
         elif block.startswith(_XMP):
-            metadata.credits = first_given(read_xmp(block.removeprefix(_XMP).removesuffix(_XMP_RAMP)))
-    public = b"".join((*kept, credits_block(metadata.credits), END))
+            packet = block.removeprefix(_XMP).removesuffix(_XMP_RAMP)
+            metadata.credits = first_given(metadata.credits, read_xmp(packet))
+        elif block.startswith(_COMMENT):
+            comment = _content(block, _COMMENT)
+            metadata.credits = first_given(metadata.credits, _credits_in(decoded(comment)))
+            stamp = block if is_stamp(comment) else stamp
+    public = b"".join((*kept, credits_block(metadata.credits), stamp, END))
     return Separated(public, metadata, had_end_marker=block == END)
+
+
+def _credits_in(comment: str) -> Credits:
+    lines = (re.search(f"^{label}(.*)", comment, re.MULTILINE) for label in _CREDIT_LABELS)
+    return Credits(*(line[1] if line else "" for line in lines))
+
+
+def _content(block: bytes, start: bytes) -> bytes:
+    return b"".join(block[piece] for piece in _pieces(block, len(start)))
 
 
 def _block_end(data: bytes, start: int) -> int:
