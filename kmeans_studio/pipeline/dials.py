@@ -5,7 +5,7 @@ lines in the step, so a secant search, kept inside its bracket, ends after two t
 """
 
 from collections.abc import Callable
-from math import log
+from math import exp, log
 from typing import Generic, NamedTuple, TypeVar
 
 from kmeans_studio.jobs import Job, quietly
@@ -17,6 +17,7 @@ T = TypeVar("T")
 TOLERANCES = {"fast": 3.0, "balanced": 1.2, "best": 0.5}
 
 _POINTS_PER_LOG = 30.0
+_BEYOND_EXACT = 101.0  # keeps the points of an exact file finite
 _USUAL_QUALITY = 70.0
 _NOISE = 2.5  # points
 _SLOPE_DOUBT = 3.0  # a measured slope is believed only within this factor of the dial's own
@@ -24,7 +25,7 @@ _SLOPE_DOUBT = 3.0  # a measured slope is believed only within this factor of th
 
 def quality_points(quality: float) -> float:
     """Near a quality of 70 a point is a point of the score. Anywhere it costs about 3% more bytes."""
-    return -_POINTS_PER_LOG * log(101 - quality)
+    return -_POINTS_PER_LOG * log(_BEYOND_EXACT - quality)
 
 
 def size_points(size: float) -> float:
@@ -64,6 +65,12 @@ class Target(NamedTuple):
         if self.quality is None:
             return size_points(self.max_size) - size_points(trial.size())
         return quality_points(trial.rating) - quality_points(self.quality)
+
+    def harder_by(self, points: float) -> "Target":
+        factor = exp(-points / _POINTS_PER_LOG)
+        if self.quality is None:
+            return Target(None, self.max_size * factor)
+        return Target(_BEYOND_EXACT - (_BEYOND_EXACT - self.quality) * factor)
 
     def first_step(self, dial: Dial[T]) -> float:
         if self.quality is None:

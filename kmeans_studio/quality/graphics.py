@@ -53,6 +53,10 @@ class Graphics:
         if self.is_drawn or has_caption or lettering_share >= _LETTERING_WORTH_GUARDING:
             self._lettering = np.argwhere(lettering).copy() * TILE
 
+    @property
+    def has_lettering(self) -> bool:
+        return len(self._lettering) > 0
+
     def keeps_flat_colours(self, result: np.ndarray) -> bool:
         """Whether every solid cell of a flat colour is exactly as it was."""
         return bool((_solid_cells(_as_words(result))[self._flat_cells] == self._cell_colours).all())

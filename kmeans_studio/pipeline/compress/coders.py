@@ -80,7 +80,7 @@ def _lossy_dials(task: Task, format: str) -> list[Callable[[Task], Dial[MakeFile
         return {"webp": [_webp_dial], "avif": [_avif_dial]}.get(format, [])
     is_colour = not is_grey(task.picture.frames[0])
     choices = [jpeg.FULL_COLOUR, jpeg.HALF_COLOUR] if is_colour else [jpeg.GREY]
-    if task.judge.has_flat_areas:
+    if task.judge.has_lettering:
         choices.append(jpeg.LETTERING if is_colour else jpeg.GREY_LETTERING)
     return [partial(_jpeg_dial, tables) for tables in choices]
 
@@ -101,7 +101,7 @@ def _jpeg_dial(tables: jpeg.Tables, task: Task) -> Dial[MakeFile]:
 
 def _webp_dial(task: Task) -> Dial[MakeFile]:
     attempt = partial(_lossy_trial, task, "webp", lambda step: encode_lossy_webp(task.picture, step, task.effort))
-    return Dial(_trying("webp"), attempt, last_step=100, usual_step=77, slope=0.6)
+    return Dial(_trying("webp"), attempt, last_step=100, usual_step=80, slope=0.9)
 
 
 def _avif_dial(task: Task) -> Dial[MakeFile]:
@@ -111,7 +111,7 @@ def _avif_dial(task: Task) -> Dial[MakeFile]:
 
     attempt = at_speed(avif.SPEEDS[task.effort])
     sketch = None if task.picture.animated else at_speed(avif.SKETCH_SPEED)
-    return Dial(_trying("avif"), attempt, avif.BEST_SETTING, usual_step=49, slope=0.9, sketch=sketch)
+    return Dial(_trying("avif"), attempt, avif.FINEST_STEP, usual_step=31, slope=1.4, sketch=sketch)
 
 
 def _lossy_trial(task: Task, format: str, encode: Callable[[int], bytes], step: int) -> Job[Trial[MakeFile]]:

@@ -44,6 +44,10 @@ class Judge:
         return any(graphics.is_drawn for graphics in self._graphics.values())
 
     @property
+    def has_lettering(self) -> bool:
+        return any(graphics.has_lettering for graphics in self._graphics.values())
+
+    @property
     def has_flat_areas(self) -> bool:
         return any(graphics.flat_colours for graphics in self._graphics.values())
 

@@ -10,7 +10,6 @@ from kmeans_studio.pipeline.compress.judge import Judge
 from kmeans_studio.pipeline.compress.sample import sample_of
 from kmeans_studio.pipeline.dials import (
     TOLERANCES,
-    Dial,
     Outcome,
     Target,
     measure,
@@ -23,6 +22,7 @@ from kmeans_studio.pipeline.dials import (
 # All in points, each of which is about 3% of a file's size.
 _SLOW_TOLERANCE = 2.0  # times as much, where one more trial would double the wait
 _SAMPLE_TOLERANCE = 3.0
+_SKETCH_MARGIN = 0.5  # how far out a sketch may be
 _CLOSE_RACE = {"fast": 0.0, "balanced": 0.7, "best": 3.0}  # a coder this far behind on the sample may yet win
 _SAMPLE_DOUBT = 8.0  # what a sample can hide of the long repeats that exact coders live on
 
@@ -38,7 +38,7 @@ class _Forecast(NamedTuple):
     coder: Coder
     start: float | None = None  # the step to try first
     merit: float = 0.0  # points of quality less points of size, at the target
-    sketched: tuple[int, float] | None = None  # a step, and the surplus of its sketch on the sample
+    sketch_gap: float = 0.0  # how much more surplus a trial has than its sketch
 
 
 def race(task: Task, coders: list[Coder], target: Target) -> Job[list[Finish]]:
@@ -70,7 +70,9 @@ def _forecasts(task: Task, coders: list[Coder], target: Target) -> Job[list[_For
     sample = yield from in_background(_STAGE, lambda: sample_of(task.picture))
     if sample is None:
         return [_Forecast(coder) for coder in coders]
-    judge = yield from in_background(_STAGE, lambda: Judge(sample, task.judge.careful))
+    # The seams of a mosaic can look like lettering.
+    careful = task.judge.careful and (task.judge.has_lettering or task.judge.is_drawn)
+    judge = yield from in_background(_STAGE, lambda: Judge(sample, careful))
     share = sample.frames.size / task.picture.frames.size
     scaled = target._replace(max_size=target.max_size * share)
     forecasts = []
@@ -86,9 +88,8 @@ def _forecast(task: Task, coder: Coder, target: Target) -> Job[_Forecast]:
     start = outcome.step - target.direction * min(outcome.surplus, _SAMPLE_TOLERANCE) / outcome.slope
     if dial.sketch is None:
         return _Forecast(coder, start, merit)
-    step = min(max(round(start), 0), dial.last_step)
-    _, surplus = yield from measure(dial.stage, dial.sketch(step), target)
-    return _Forecast(coder, start, merit, (step, surplus))
+    _, sketched = yield from measure(dial.stage, dial.sketch(outcome.step), target)
+    return _Forecast(coder, start, merit, outcome.surplus - sketched)
 
 
 def _merit(outcome: Outcome[MakeFile]) -> float:
@@ -103,24 +104,17 @@ def _run(task: Task, forecast: _Forecast, target: Target) -> Job[Finish]:
     dial = yield from in_background(_STAGE, lambda: forecast.coder.dial(task))
     tolerance = TOLERANCES[task.effort]
     start = forecast.start
-    if start is not None:
-        if dial.sketch is not None or forecast.coder.kind == "palette" or task.picture.animated:
+    if start is not None and dial.sketch is not None:
+        # A sample is often two points out. Sketches of the whole picture come within half a point, which usually
+        # spares a second run of a slow encoder.
+        aim = target.harder_by(_SKETCH_MARGIN - forecast.sketch_gap)
+        sketched = yield from turn(dial._replace(attempt=dial.sketch), aim, _SLOW_TOLERANCE * tolerance, start)
+        start = sketched.step
+        tolerance = _SLOW_TOLERANCE * tolerance + 3 * _SKETCH_MARGIN
+    elif start is not None:
+        if forecast.coder.kind == "palette" or task.picture.animated:
             tolerance *= _SLOW_TOLERANCE
-        sample_error = yield from _sample_error(dial, forecast, target)
-        start += target.direction * (tolerance / 2 - sample_error) / dial.slope
+        start += target.direction * tolerance / 2 / dial.slope
     outcome = yield from search(dial, target, tolerance, start)
     file = yield from in_background("Encoding", outcome.trial.product)
     return Finish(file, outcome.surplus)
-
-
-def _sample_error(dial: Dial[MakeFile], forecast: _Forecast, target: Target) -> Job[float]:
-    """How much more surplus the whole picture has than its sample.
-
-    A sample is often two points out. A sketch of each tells by how much, to within half a point, and that usually
-    spares a second run of a slow encoder.
-    """
-    if dial.sketch is None or forecast.sketched is None:
-        return 0.0
-    step, on_sample = forecast.sketched
-    _, on_whole = yield from measure(dial.stage, dial.sketch(step), target)
-    return on_whole - on_sample

@@ -100,7 +100,7 @@ def _race(picture: Picture, goal: CompressSettings, formats: tuple[str, ...], ta
     coders = yield from in_background("Preparing", lambda: coders_for(task, formats))
     finishes: list[Finish] = []
     # A photo that was lossy already is never smaller in a palette, so those wait until the lossy coders have failed.
-    if picture.file_format in LOSSY_SOURCES and not judge.has_flat_areas and target.quality is not None:
+    if picture.file_format in LOSSY_SOURCES and not judge.is_drawn and target.quality is not None:
         finishes = yield from race(task, [coder for coder in coders if coder.kind == "lossy"], target)
         if any(finish.surplus >= 0 for finish in finishes):
             return finishes

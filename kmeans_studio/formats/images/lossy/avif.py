@@ -8,13 +8,13 @@ from kmeans_studio.quality import is_opaque
 # libaom's speeds. From 6 to 5 takes five times as long and saves 4%; 9 is ten times as quick and costs 25%.
 SPEEDS = {"fast": 8, "balanced": 6, "best": 4}
 SKETCH_SPEED = 9
-BEST_SETTING = 97  # above this libaom turns lossless, which it cannot tune
+FINEST_STEP = 62  # of libaom's 64 quantizers; the last is lossless, and cannot be tuned
 
 _TILED_PIXELS = 6_000_000  # tiles cost about 1% more bytes, but let a large picture use more threads
 
 
-def encode_avif(picture: Picture, setting: int, speed: int, exact_alpha: bool = False) -> bytes:
-    """`setting` is libavif's own measure of quality, from 0 to `BEST_SETTING`. An animation always repeats for ever."""
+def encode_avif(picture: Picture, step: int, speed: int, exact_alpha: bool = False) -> bytes:
+    """`step` runs from 0, the coarsest, to `FINEST_STEP`. An animation always repeats for ever."""
     if is_opaque(picture.frames):
         images = [as_image(frame, opaque=True) for frame in picture.frames]
     else:
@@ -26,7 +26,7 @@ def encode_avif(picture: Picture, setting: int, speed: int, exact_alpha: bool = 
         images,
         picture,
         "AVIF",
-        quality=setting,
+        quality=round(100 * step / (FINEST_STEP + 1)),
         speed=speed,
         subsampling="4:4:4",
         advanced=advanced,
