@@ -380,6 +380,14 @@ def test_a_refusal_gives_the_true_cause(data, cause):
         read_image(data)
 
 
+@pytest.mark.parametrize("format", ["AVIF", "WEBP"])
+def test_an_animation_over_pillows_own_limit_names_that_limit(monkeypatch, format):
+    data = saved(plain(), format, save_all=True, append_images=[plain(BLUE)], speed=10)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    with pytest.raises(FileError, match="MAX_IMAGE_PIXELS"):
+        read_image(data)
+
+
 def test_heic_without_a_decoder_says_how_to_add_one(monkeypatch):
     monkeypatch.setitem(sys.modules, "pi_heif", None)
     with pytest.raises(FileError, match="pip install"):

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
+from PIL import Image
 
 from kmeans_studio.formats.file_kinds import ContentError
 from kmeans_studio.formats.images.metadata import heif, separate
@@ -30,6 +31,9 @@ def read_avif(file: BinaryIO, request: Request) -> Raster:
         request.check_still(*image.size)
         raster = from_samples(imagecodecs.avif_decode(public, index=0, numthreads=thread_count()), bits)
     else:
+        check_size(*image.size)
+        if 2 * image.width * image.height > (Image.MAX_IMAGE_PIXELS or np.inf):  # the codec would only say it failed
+            raise Image.DecompressionBombError
         raster = every_frame(image, request)
     raster.metadata = metadata
     raster.public = public
