@@ -45,7 +45,10 @@ class Graphics:
 
         contrasted = _contrasted_tiles(self._words)
         # The outline of a cut-out is not lettering, so clear cells do not count.
-        lettering = contrasted & _tiles_with(self._flat_cells & (cells != 0), contrasted.shape)
+        on_flat_ground = _tiles_with(self._flat_cells & (cells != 0), contrasted.shape)
+        if coarse:
+            on_flat_ground = _grown(on_flat_ground)  # ringing leaves no solid cell close to a letter
+        lettering = contrasted & on_flat_ground
         lettering_share = lettering.sum() / max(1, contrasted.sum())
         has_own_colours = any(_as_colour(colour) not in _COLOURS_OF_PHOTOS for colour in colours[sharp])
         self.is_drawn = has_own_colours or bool(lettering_share >= _LETTERING_OF_A_DRAWING)
@@ -61,9 +64,11 @@ class Graphics:
         """Whether every solid cell of a flat colour is exactly as it was."""
         return bool((_solid_cells(_as_words(result))[self._flat_cells] == self._cell_colours).all())
 
-    def lettering_error(self, result: np.ndarray) -> float:
-        """In the worst tile of lettering or line art, the root mean square error in levels."""
-        return _worst_error(self._words, _as_words(result), self._lettering)
+    def lettering_errors(self, result: np.ndarray) -> np.ndarray:
+        """For each tile of lettering or line art, the root mean square error in levels."""
+        errors = np.empty(len(self._lettering))
+        _measure_tiles(self._words, _as_words(result), self._lettering, errors)
+        return errors
 
 
 def _as_words(pixels: np.ndarray) -> np.ndarray:
@@ -107,6 +112,11 @@ def _tiles_with(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     tiles = np.zeros(shape, bool)
     tiles[rows // (TILE // CELL), columns // (TILE // CELL)] = True
     return tiles
+
+
+def _grown(tiles: np.ndarray) -> np.ndarray:
+    framed = np.pad(tiles, 1)
+    return tiles | framed[:-2, 1:-1] | framed[2:, 1:-1] | framed[1:-1, :-2] | framed[1:-1, 2:]
 
 
 @inline
@@ -203,10 +213,9 @@ def _squared_error(source: int, result: int) -> float:
 
 
 @kernel
-def _worst_error(source: np.ndarray, result: np.ndarray, corners: np.ndarray) -> float:
+def _measure_tiles(source: np.ndarray, result: np.ndarray, corners: np.ndarray, errors: np.ndarray) -> None:
     """`source` and `result` are (height, width) packed pixels, and `corners` is (tiles, 2) tops and lefts."""
     height, width = source.shape
-    worst = 0.0
     for tile in range(len(corners)):
         top = corners[tile, 0]
         left = corners[tile, 1]
@@ -214,5 +223,4 @@ def _worst_error(source: np.ndarray, result: np.ndarray, corners: np.ndarray) ->
         for y in range(top, min(height, top + TILE)):
             for x in range(left, min(width, left + TILE)):
                 total += _squared_error(source[y, x], result[y, x])
-        worst = max(worst, total)
-    return np.sqrt(worst) / TILE
+        errors[tile] = np.sqrt(total) / TILE

@@ -9,4 +9,4 @@ from kmeans_studio.quality.ssimulacra import FULL_SIDE, score
 def scoring() -> None:
     pixels = np.zeros((FULL_SIDE, FULL_SIDE, 4), np.uint8)
     score(pixels, pixels)
-    Graphics(pixels).lettering_error(pixels)
+    Graphics(pixels).lettering_errors(pixels)

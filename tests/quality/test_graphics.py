@@ -35,13 +35,13 @@ def test_a_shift_of_one_level_in_a_flat_area_is_seen_but_not_one_in_a_photo():
     assert not graphics.keeps_flat_colours(result)
 
 
-def test_the_lettering_error_is_that_of_the_worst_tile_of_text():
+def test_errors_count_in_tiles_of_text_and_not_in_a_photo():
     source = opaque(screenshot())
     graphics = Graphics(source)
     result = source.copy()
     result[176:224, 112:272, :3] = 0
-    assert graphics.lettering_error(result) == 0
+    assert graphics.lettering_errors(result).max() == 0
     tile = np.s_[48:64, 96:112, :3]
     result[tile] //= 2
     squares = (source[tile] - result[tile].astype(float)) ** 2
-    assert graphics.lettering_error(result) == pytest.approx(np.sqrt(np.mean(squares @ [0.3, 0.55, 0.15])))
+    assert graphics.lettering_errors(result).max() == pytest.approx(np.sqrt(np.mean(squares @ [0.3, 0.55, 0.15])))

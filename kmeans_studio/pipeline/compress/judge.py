@@ -16,9 +16,12 @@ from kmeans_studio.settings.compress import DEFAULT_QUALITY
 
 LOSSY_SOURCES = ("jpeg", "avif", "heic")
 
-_LETTERING_ERROR = 5.0  # levels in the worst tile; at 300% nothing shows below this
+# In levels, over all the lettering and in its worst tile. Below these, letters look the same at 300%.
+_USUAL_LETTERING_ERROR = 4.5
+_WORST_LETTERING_ERROR = 11.0
 _POINTS_PER_LOG_ERROR = 25.0  # puts that error on about the scale of the score
 _SHIFTED_FLAT_RATING = DEFAULT_QUALITY - 10
+_MORE_FOR_A_DRAWING = 10  # points of the score; at 70, clean lines and soft shadows show specks
 _FRAMES_INSPECTED = 4
 
 
@@ -30,12 +33,13 @@ class Verdict(NamedTuple):
 class Judge:
     """A careful judge also wants crisp lettering and exact flat colours, and is no kinder to small pictures."""
 
-    def __init__(self, picture: Picture, careful: bool) -> None:
+    def __init__(self, picture: Picture, careful: bool, inspect: bool = True) -> None:
+        """Without `inspect`, it looks for no lettering or flat colours."""
         self.picture = picture
         self.careful = careful
         self._reference = Reference(picture.frames[0], remember=not picture.animated)
-        last_frame = len(picture.frames) - 1
-        inspected = np.unique(np.linspace(0, last_frame, _FRAMES_INSPECTED).round().astype(int)).tolist()
+        places = np.linspace(0, len(picture.frames) - 1, _FRAMES_INSPECTED if inspect else 0)
+        inspected = np.unique(places.round().astype(int)).tolist()
         coarse = picture.animated or picture.file_format in LOSSY_SOURCES
         self._graphics = {number: Graphics(picture.frames[number], coarse) for number in inspected}
 
@@ -77,13 +81,17 @@ class Judge:
         if not self.careful:
             return Verdict(quality, quality)
         ratings = [self._rating(number, shown(number), can_be_exact) for number in self._graphics]
-        return Verdict(quality, min(quality, *ratings))
+        if self.is_drawn and not source.animated:
+            ratings.append(quality - _MORE_FOR_A_DRAWING)
+        return Verdict(quality, min([quality, *ratings]))
 
     def _rating(self, number: int, result: np.ndarray, can_be_exact: bool) -> float:
         graphics = self._graphics[number]
         ratings = [100.0]
-        if error := graphics.lettering_error(result):
-            ratings.append(DEFAULT_QUALITY + _POINTS_PER_LOG_ERROR * log(_LETTERING_ERROR / error))
+        errors = graphics.lettering_errors(result)
+        if errors.any():
+            excess = max(errors.mean() / _USUAL_LETTERING_ERROR, errors.max() / _WORST_LETTERING_ERROR)
+            ratings.append(DEFAULT_QUALITY - _POINTS_PER_LOG_ERROR * log(excess))
         if can_be_exact and graphics.is_drawn and not graphics.keeps_flat_colours(result):
             ratings.append(_SHIFTED_FLAT_RATING)
         # The score of a small picture lacks the coarse scales, and is far too kind.

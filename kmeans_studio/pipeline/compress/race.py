@@ -71,8 +71,8 @@ def _forecasts(task: Task, coders: list[Coder], target: Target) -> Job[list[_For
     if sample is None:
         return [_Forecast(coder) for coder in coders]
     # The seams of a mosaic can look like lettering.
-    careful = task.judge.careful and (task.judge.has_lettering or task.judge.is_drawn)
-    judge = yield from in_background(_STAGE, lambda: Judge(sample, careful))
+    inspect = task.judge.has_lettering or task.judge.is_drawn
+    judge = yield from in_background(_STAGE, lambda: Judge(sample, task.judge.careful, inspect))
     share = sample.frames.size / task.picture.frames.size
     scaled = target._replace(max_size=target.max_size * share)
     forecasts = []
