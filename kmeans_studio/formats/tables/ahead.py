@@ -9,7 +9,7 @@ from kmeans_studio.native.threads import thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_MOST_THREADS = 4  # each holds a block, and one thread reads for them all
+_MOST_THREADS = 2  # each holds a block; splitting, converting and writing each have this many
 
 
 def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -15,7 +15,7 @@ from kmeans_studio.formats.tables import arrow
 from kmeans_studio.formats.tables.cells import holds_numbers
 from kmeans_studio.formats.tables.layout import Layout
 
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 20
 _TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|totaal|sum|summe|gesamt|mean|average)\s*:?\s*")
 _SUBTOTAL = r"(sub-?total|sous-total|zwischensumme)\b"
 _FOOTER_ROWS = 4
@@ -27,7 +27,7 @@ Picked = slice | np.ndarray
 
 def block_bytes(width: int) -> int:
     """Each column of a block has a fixed cost, so a wide table needs larger ones."""
-    return BLOCK_BYTES * min(8, 1 + width // 100)
+    return BLOCK_BYTES * min(2, 1 + width // 100)
 
 
 @dataclass(eq=False)
@@ -108,6 +108,8 @@ def setting_aside(blocks: Iterator[Block]) -> Iterator[Block]:
 
 
 def _mark_comments_and_subtotals(block: Block) -> None:
+    if block.is_plain(0):
+        return
     marked = np.flatnonzero(arrow.matches(block.columns[0], rf"(?i)^\s*(#|{_SUBTOTAL})"))
     for index, cell in zip(marked.tolist(), arrow.to_strings(block.texts(0, marked)), strict=True):
         if "#" not in cell:

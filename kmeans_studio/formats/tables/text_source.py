@@ -7,6 +7,7 @@ or a line break in a cell, goes to `csv`, which is slower but can say on which l
 import codecs
 import io
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,6 +22,7 @@ from pyarrow import csv
 from kmeans_studio.formats.decoding import decode
 from kmeans_studio.formats.file_kinds import ContentError, looks_binary, quoted
 from kmeans_studio.formats.tables import arrow
+from kmeans_studio.formats.tables.ahead import map_ahead
 from kmeans_studio.formats.tables.blocks import Block, block_bytes, columns_of, setting_aside
 from kmeans_studio.formats.tables.cells import readings
 from kmeans_studio.formats.tables.doubts import DoubtError
@@ -107,12 +109,23 @@ def _split_at_spaces(text: str, length: int) -> list[pa.Array] | None:
     return [cells.take(np.arange(position, len(cells), length)) for position in range(length)]
 
 
-def _rows_with_cells(columns: list[pa.Array]) -> np.ndarray:
-    is_blank = np.ones(len(columns[0]), bool)
-    for column in columns:
-        if is_blank.any():
-            is_blank &= arrow.matches(column, "^[\\s\xa0\\x00\\x1a]*$")
-    return np.flatnonzero(~is_blank)
+def _without_blank_rows(block: Block) -> Block:
+    if block.is_plain(0):
+        return block
+    is_blank = np.ones(len(block), bool)
+    for column in block.columns:
+        is_blank &= arrow.matches(column, r"^[\s\x{a0}\x00\x1a]*$")
+        if not is_blank.any():
+            return block
+    return block.take(np.flatnonzero(~is_blank))
+
+
+def _drawing_on(waiting: deque[str], texts: Iterator[str]) -> Iterator[str]:
+    """Lines for a quoted cell that runs past its block. Those that it does not need stay in `waiting`."""
+    for text in texts:
+        waiting.extend(_split_lines(text))
+        while waiting:
+            yield waiting.popleft()
 
 
 class TextSource(Source):
@@ -186,16 +199,21 @@ class TextSource(Source):
     def _blocks(self) -> Iterator[Block]:
         line = self.layout.first_line
         with self._open(line) as (file, fraction_read):
-            while text := _read_whole_lines(file, block_bytes(self.layout.width)):
-                columns = self._split_tidy(text)
-                if columns is None:
-                    rows, line = split_rows(_split_lines(text), self.separator, line, more=_lines(file))
-                    yield self._untidy_block(rows, fraction_read())
+            texts = iter(partial(_read_whole_lines, file, block_bytes(self.layout.width)), "")
+            pieces = map_ahead(lambda text: (text, self._split_tidy(text)), texts)
+            for text, columns in pieces:
+                if columns is not None:
+                    block = Block(self.layout, columns, line + np.arange(len(columns[0])), fraction_read())
+                    line += len(block)
+                    yield _without_blank_rows(block)
                     continue
-                block = Block(self.layout, columns, line + np.arange(len(columns[0])), fraction_read())
-                line += len(block)
-                filled = _rows_with_cells(columns)
-                yield block if len(filled) == len(block) else block.take(filled)
+                waiting = deque(_split_lines(text))
+                while waiting:
+                    lines = list(waiting)
+                    waiting.clear()
+                    more = _drawing_on(waiting, (later for later, _ in pieces))
+                    rows, line = split_rows(lines, self.separator, line, more)
+                    yield self._untidy_block(rows, fraction_read())
 
     def _split_tidy(self, text: str) -> list[pa.Array] | None:
         """The columns, if every line is one row of the usual length."""

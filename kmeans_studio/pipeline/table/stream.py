@@ -25,7 +25,7 @@ from kmeans_studio.pipeline.table.result import Clustering, cluster
 from kmeans_studio.settings.table import PointSettings
 
 SAMPLE_ROWS = 200_000
-_SAMPLE_VALUES = 4_000_000
+_SAMPLE_VALUES = 2_000_000
 _LEAST_ROWS_FOR_A_CLUSTER = 4
 
 Output = str | PathLike[str] | None
