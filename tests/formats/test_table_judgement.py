@@ -92,7 +92,7 @@ def test_a_column_of_flagged_values_is_named():
     assert table.default_columns == ("y2020",)
     assert table.notices_for(["y2020"]) == (
         "Left out column 'region': it holds text.",
-        "Left out column 'y2021' ('125 b' on line 2): most of its cells are not plain numbers.",
+        "Left out column 'y2021' ('125 b' on line 2): it holds more text than plain numbers.",
         "1 row was skipped for lack of a number in a chosen column: line 5 ('y2020').",
     )
     assert "Left out column 'y2021'" not in " ".join(table.notices_for(["y2020", "y2021"]))

@@ -165,6 +165,22 @@ def test_nested_records_and_a_key_that_comes_late():
     )
 
 
+def test_numbers_that_a_typed_file_holds_as_text():
+    records = json.dumps([{"x": "2,5", "who": "\ud83d"}, {"x": 1.234}, {"x": "1,234"}]).encode()
+    assert read_table(records).values(["x"]).ravel().tolist() == [2.5, 1.234, 1.234]
+    assert read_table(as_parquet(x=["2,5", "1,234"], y=[1.234, 1])).values(["x", "y"]).tolist() == [
+        [2.5, 1.234],
+        [1.234, 1],
+    ]
+    with pytest.raises(AmbiguousTableError, match="'1,234'"):
+        read_table(as_parquet(x=["1,234"]))
+
+
+def test_json_in_a_code_fence_is_not_taken_for_aligned_text():
+    with pytest.raises(FileError, match="not valid JSON at '```json' on line 1"):
+        read_table(b'```json\n[\n{\n"x": 1,\n"y": 2\n}\n]\n```')
+
+
 def test_float32_stays_float32(tmp_path):
     points = np.random.default_rng(0).random((9, 2), np.float32)
     np.save(tmp_path / "a.npy", points)

@@ -131,7 +131,7 @@ def test_kinds_names_and_notices():
     assert table.notices == (
         "In column 'a 2', 1 cell is not a number ('ca. 4' on line 7).",
         "Left out column 'n': it numbers the rows.",
-        "Left out column 'column 4' ('w0' on line 2): it holds text.",
+        "Left out column 'column 4': it holds text.",
         "Left out column 'e': it is empty.",
     )
     with pytest.raises(SettingsError, match="no column 'b'"):
@@ -264,7 +264,7 @@ def test_is_table_goes_by_content(tmp_path):
     for data, expected in cases.items():
         (tmp_path / "file").write_bytes(data)
         assert is_table(tmp_path / "file") == expected
-    (tmp_path / "image.csv").write_bytes(b"\x89PNG\r\n")
+    (tmp_path / "image.csv").write_bytes(b"\x89PNG\r\n\x1a\n")
     assert not is_table(tmp_path / "image.csv")
 
 

@@ -55,9 +55,12 @@ class Block:
 
     def is_plain(self, position: int) -> bool:
         """Whether every cell is a number as a program writes it, and so needs no care in an export."""
+        return self._plain_numbers(position) is not None
+
+    def _plain_numbers(self, position: int) -> np.ndarray | None:
         if position not in self._plain:
-            self._plain[position] = arrow.plain_numbers(self.columns[position])
-        return self._plain[position] is not None
+            self._plain[position] = arrow.plain_numbers(self.texts(position))
+        return self._plain[position]
 
     def numbers(self, position: int) -> np.ndarray:
         """(items, rows), with NaN for a missing value and `cells.TEXT` for text. Only a vector has several items."""
@@ -68,13 +71,13 @@ class Block:
         return values
 
     def _parse(self, position: int) -> np.ndarray:
-        cells = self.columns[position]
+        cells = self.texts(position)
         if length := self.layout.vector_lengths[position]:
             return arrow.parse_vectors(cells, length, self.lines)
         style = self.layout.styles[position]
         points_are_decimal = style.decimal == "." and "." not in style.doubtful
-        if points_are_decimal and self.is_plain(position):
-            return arrow.finite(np.atleast_2d(self._plain[position]))
+        if points_are_decimal and (plain := self._plain_numbers(position)) is not None:
+            return np.atleast_2d(arrow.finite(plain))
         return np.atleast_2d(arrow.parse_cells(cells, style, self.lines))
 
     def take(self, rows: np.ndarray) -> "Block":

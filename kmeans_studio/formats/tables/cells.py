@@ -49,6 +49,11 @@ class NumberStyle(NamedTuple):
     doubtful: str = ""  # the marks to ask about
 
 
+def in_style(cell: str, style: NumberStyle) -> str:
+    """A stored number takes the decimal mark of the numbers that were typed as text beside it."""
+    return cell.replace(".", style.decimal) if isinstance(cell, StoredNumber) else cell
+
+
 def readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that makes it a number."""
     if not _could_be_number(cell):

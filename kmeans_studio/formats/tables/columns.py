@@ -25,6 +25,7 @@ _IDENTIFIER = re.compile(
 )
 _SERIAL = re.compile(r"(?i).*([ _.-](no|nr|number)\.?|nummer)")  # may also be a measurement, unless it counts up
 _LABEL = re.compile(r"cluster( \d+)?")  # as we export it
+EMPTY = "it is empty"
 _LONG_COUNT = 20  # rows; a shorter run of 1, 2, 3 is as likely to be data
 _MOST_LISTED = 20
 
@@ -34,7 +35,7 @@ class Column:
     name: str
     kind: Kind
     values: np.ndarray  # NaN where the cell is not a finite number; float32 if the file stores that
-    reason: str = ""  # why it is not used by default, as a clause
+    reason: str = ""  # why it is not used by default, as a clause that starts with "it"
     vector: str = ""  # the name of the column of vectors that it is an item of
 
 
@@ -120,8 +121,8 @@ def _by_content(name: str, values: np.ndarray, vector: str) -> Column:
     if numbers >= max(texts, 1):
         return Column(name, "number", values, vector=vector)
     if numbers:
-        return Column(name, "text", values, "most of its cells are not plain numbers", vector)
-    return Column(name, "text", values, "it holds text" if texts else "it is empty", vector)
+        return Column(name, "text", values, "it holds more text than plain numbers", vector)
+    return Column(name, "text", values, "it holds text" if texts else EMPTY, vector)
 
 
 def judge_columns(layout: Layout, values: Sequence[np.ndarray], places: np.ndarray) -> tuple[Column, ...]:

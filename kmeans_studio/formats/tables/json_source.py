@@ -1,6 +1,5 @@
 """JSON records: in a list, one to a line, under one key of an object, or turned into an object of columns."""
 
-import io
 import json
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,9 +8,9 @@ from itertools import chain, islice
 import numpy as np
 
 from kmeans_studio.formats.decoding import decode
-from kmeans_studio.formats.file_kinds import ContentError
+from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.tables.blocks import Block, columns_of
-from kmeans_studio.formats.tables.cells import infer_styles
+from kmeans_studio.formats.tables.cells import StoredNumber, in_style, infer_styles
 from kmeans_studio.formats.tables.header import NO_ROWS
 from kmeans_studio.formats.tables.layout import HEAD_ROWS, Layout, check_width, usual_vector_length
 from kmeans_studio.formats.tables.source import Content, Source, open_content
@@ -25,7 +24,9 @@ def _parse(text: str, first_line: int = 1) -> object:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise ContentError(f"its JSON is damaged or cut short on line {first_line + error.lineno - 1}") from error
+        line = first_line + error.lineno - 1
+        found = quoted(text[error.pos : error.pos + 20].partition("\n")[0])
+        raise ContentError(f"it is not valid JSON at {found} on line {line}, or is cut short") from error
     except (RecursionError, ValueError) as error:
         raise ContentError("its JSON is too deeply nested, or has a number that is too long") from error
 
@@ -36,34 +37,42 @@ def _records_in(document: object) -> list[object]:
     if not isinstance(document, dict) or "format" in document:
         raise ContentError("it is JSON, but not a table")
     lists = [value for value in document.values() if isinstance(value, list) and value]
-    if not all(isinstance(value, list | dict) for value in document.values()) or any(
-        isinstance(values[0], dict) for values in lists
-    ):
-        tables = [values for values in lists if isinstance(values[0], dict)]
-        if len(tables) > 1:
-            raise ContentError("it holds several lists of records, where a table is one")
-        return tables[0] if tables else [document]
-    if document.keys() - {"index"} == {"columns", "data"}:  # as pandas writes with orient="split"
-        return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
-    rows: dict[object, dict[str, object]] = {}
+    tables = [values for values in lists if isinstance(values[0], dict)]
+    if len(tables) > 1:
+        raise ContentError("it holds several lists of records, where a table is one")
+    if tables:
+        return tables[0]
+    match document:
+        case {"columns": list(names), "data": list(rows)} if all(isinstance(row, list) for row in rows):
+            return [dict(zip(map(str, names), row, strict=False)) for row in rows]  # pandas' orient="split"
+    if not all(isinstance(value, list | dict) for value in document.values()):
+        return [document]
+    records: dict[object, dict[str, object]] = {}
     for name, column in document.items():
         for key, value in column.items() if isinstance(column, dict) else enumerate(column):
-            rows.setdefault(key, {})[name] = value
-    return list(rows.values())
+            records.setdefault(key, {})[name] = value
+    return list(records.values())
+
+
+def _text(value: object) -> str:
+    if type(value) in (int, float):
+        return StoredNumber(value)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.encode("utf-8", "replace").decode()  # JSON can spell half a character
 
 
 def _cells(record: object, prefix: str = "") -> Cells:
     """A nested key is named as `outer.inner`."""
-    if isinstance(record, list):
-        record = {f"column {number}": value for number, value in enumerate(record, 1)}
     if not isinstance(record, dict):
-        return _cells([record])
-    cells = {}
+        values = record if isinstance(record, list) else [record]
+        return _cells({f"column {number}": value for number, value in enumerate(values, 1)})
+    cells: Cells = {}
     for key, value in record.items():
+        name = prefix + _text(key)
         if isinstance(value, dict):
-            cells |= _cells(value, f"{prefix}{key}.")
+            cells |= _cells(value, f"{name}.")
         elif value is not None:
-            cells[f"{prefix}{key}"] = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            cells[name] = _text(value)
     return cells
 
 
@@ -92,10 +101,10 @@ class JsonSource(Source):
                 yield _cells(record), number / len(self._whole)
             return
         with open_content(self._content) as (file, fraction_read):
-            lines = io.TextIOWrapper(file, self._options.encoding or "utf-8-sig", "surrogateescape")
-            for number, line in enumerate(lines, 1):
-                if line.strip():
-                    yield _cells(_parse(line.rstrip(), number)), fraction_read()
+            for number, line in enumerate(file, 1):
+                text, _ = decode(line.strip())
+                if text:
+                    yield _cells(_parse(text, number)), fraction_read()
 
     @cached_property
     def layout(self) -> Layout:
@@ -105,15 +114,16 @@ class JsonSource(Source):
         check_width(len(names))
         head = [cells for cells, _ in islice(self._records(), HEAD_ROWS)]
         columns = [[cells[name] for cells in head if name in cells] for name in names]
-        styles = infer_styles(columns, "", self._options.decimal or ".")
+        styles = infer_styles(columns, "", self._options.decimal)
         return Layout(names, styles, [usual_vector_length(cells) for cells in columns])
 
     def blocks(self) -> Iterator[Block]:
         layout = self.layout
+        styles = dict(zip(layout.header or (), layout.styles, strict=True))
         records = self._records()
         first = 1
         while batch := list(islice(records, _BLOCK_RECORDS)):
-            rows = [[cells.get(name, "") for name in layout.header or ()] for cells, _ in batch]
+            rows = [[in_style(cells.get(name, ""), style) for name, style in styles.items()] for cells, _ in batch]
             _, fraction = batch[-1]
             yield Block(layout, columns_of(rows, layout.width), first + np.arange(len(rows)), fraction)
             first += len(rows)

@@ -1,21 +1,23 @@
 """The notices that name each row and column that was left out, and say why."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from kmeans_studio.formats.file_kinds import quoted
 from kmeans_studio.formats.tables.cells import TEXT
-from kmeans_studio.formats.tables.columns import Column
+from kmeans_studio.formats.tables.columns import EMPTY, Column
 from kmeans_studio.formats.tables.source import Source
 
 if TYPE_CHECKING:
     from kmeans_studio.formats.tables.blocks import Block
 
 _MOST_NAMED = 5
+_NEARLY_A_NUMBER = re.compile(r"\W*\d")  # as with a flag or a unit, so worth showing
 
 
 @dataclass
@@ -32,6 +34,14 @@ class _Mentions:
         return _listed([*self.first, f"{more:,} more"] if more else self.first)
 
 
+class _Cell(NamedTuple):
+    text: str
+    place: str
+
+    def __str__(self) -> str:
+        return f"{quoted(self.text)} on {self.place}"
+
+
 def _listed(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
 
@@ -42,7 +52,8 @@ class Notes:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._set_aside = defaultdict[str, _Mentions](_Mentions)  # by reason
-        self._text_cells = defaultdict[int, _Mentions](_Mentions)  # by position
+        self._text_cells = Counter[int]()  # by position
+        self._first_text: dict[int, _Cell] = {}
         self._incomplete = _Mentions()
 
     def _place(self, block: "Block", index: int) -> str:
@@ -60,14 +71,12 @@ class Notes:
         """`numbers` is `block.numbers(position)`."""
         rows = np.flatnonzero((numbers == TEXT).any(axis=0))
         if len(rows):
-            mentions = self._text_cells[position]
-            mentions.count += len(rows)
-            if not mentions.first:
-                mentions.first.append(f"{quoted(block.cell(rows[0], position))} on {self._place(block, rows[0])}")
+            self._text_cells[position] += len(rows)
+            self._first_text.setdefault(position, _Cell(block.cell(rows[0], position), self._place(block, rows[0])))
 
     def add_incomplete(self, block: "Block", names: Sequence[str], gaps: np.ndarray) -> None:
         """`gaps` is (rows, names), and true where a chosen column has no number."""
-        is_incomplete = gaps.any(axis=1)
+        is_incomplete = np.asarray(gaps.any(axis=1))
         is_incomplete[list(block.set_aside)] = False
         rows = np.flatnonzero(is_incomplete)
         self._incomplete.count += len(rows)
@@ -93,9 +102,9 @@ class Notes:
         positions = sorted(used & self._text_cells.keys())
         notices = []
         for position in positions[:_MOST_NAMED]:
-            mentions = self._text_cells[position]
-            cells = "1 cell is not a number" if mentions.count == 1 else f"{mentions.count:,} cells are not numbers"
-            notices.append(f"In column {quoted(layout.names[position])}, {cells} ({mentions.first[0]}).")
+            count = self._text_cells[position]
+            cells = "1 cell is not a number" if count == 1 else f"{count:,} cells are not numbers"
+            notices.append(f"In column {quoted(layout.names[position])}, {cells} ({self._first_text[position]}).")
         if others := [quoted(layout.names[position]) for position in positions[_MOST_NAMED:]]:
             notices.append(f"There are such cells in {_listed(others)} too.")
         return notices
@@ -103,18 +112,19 @@ class Notes:
     def _about_columns(self, columns: Sequence[Column], chosen: set[str]) -> list[str]:
         layout = self._source.layout
         by_reason = defaultdict[str, dict[str, None]](dict)
-        for column, (_, position, _, _) in zip(columns, layout.fields, strict=True):
-            example = self._text_cells.get(position)
-            is_margin = column.kind == "text" and not example and not (layout.header and layout.header[position])
-            if not column.reason or column.name in chosen or (is_margin and column.reason == "it is empty"):
+        for column, origin in zip(columns, layout.fields, strict=True):
+            has_heading = layout.header is not None and bool(layout.header[origin.position].strip())
+            is_margin = column.reason == EMPTY and not has_heading
+            if not column.reason or column.name in chosen or is_margin:
                 continue
             name = quoted(column.vector or column.name)
-            if example and column.kind == "text" and any(map(str.isdigit, example.first[0].rpartition(" on ")[0])):
-                name += f" ({example.first[0]})"  # it may be a number with a flag or a unit
+            example = self._first_text.get(origin.position)
+            if example and column.kind == "text" and _NEARLY_A_NUMBER.match(example.text):
+                name += f" ({example})"
             by_reason[column.reason][name] = None
         return [
             f"Left out column {_listed(list(names))}: {reason}."
             if len(names) == 1
-            else f"Left out columns {_listed(list(names))}, each because {reason}."
+            else f"Left out columns {_listed(list(names))}: {reason.replace('it ', 'each ', 1)}."
             for reason, names in by_reason.items()
         ]

@@ -1,5 +1,6 @@
 """Tell a table's kind from its content."""
 
+import codecs
 import re
 from importlib.util import find_spec
 from os import PathLike
@@ -20,20 +21,14 @@ TABLE_SUFFIXES = (
 _HEAD_BYTES = 4096
 _PARQUET = b"PAR1\x15"
 _WORKBOOKS = (file_kinds.ZIP, file_kinds.OLD_OFFICE, file_kinds.OPEN_DOCUMENT)
-_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_JSON = re.compile(r'(\s*(```|//).*)?\s*(\{\s*["}]|\[\s*[\[{\]])')  # with a fence or a comment, it is refused as JSON
 _OUR_JSON = re.compile(r'(?s)\s*\{.*"format"\s*:')  # a project, a palette or a model
 _NUMBER_IN_LINE = re.compile(r'(^|[,;|\s])[-+"]*\.?\d[\d.eE+-]*"?([,;|\s]|$)')
 
 
 def _head(content: Content) -> bytes:
     with open_content(content) as (file, _):
-        return file.read(_HEAD_BYTES)
-
-
-def _start_of_text(head: bytes) -> str:
-    """Of a head that may end in the middle of a character."""
-    text, _ = decode(head)
-    return text.removeprefix("ï»¿")
+        return file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
 
 
 def is_table(path: str | PathLike[str]) -> bool:
@@ -50,7 +45,7 @@ def is_table(path: str | PathLike[str]) -> bool:
         is_workbook = kind in _WORKBOOKS and (b"xl/" in head or b"opendocument.spreadsheet" in head)
         is_array = kind == file_kinds.NUMPY_ARRAY or head.startswith(_PARQUET)
         return is_workbook or is_array or (named and kind != file_kinds.IMAGE)
-    text = _start_of_text(head)
+    text, _ = decode(head)
     if _JSON.match(text):
         return suffix in (".jsonl", ".ndjson") or not _OUR_JSON.match(text)
     if suffix == ".json":
@@ -73,14 +68,14 @@ def open_source(content: Content, options: TableOptions) -> Source:
     if head.startswith(_PARQUET) or kind == file_kinds.NUMPY_ARRAY:
         from kmeans_studio.formats.tables.typed_source import ArraySource, ParquetSource
 
-        return ArraySource(content) if kind == file_kinds.NUMPY_ARRAY else ParquetSource(content)
+        return ArraySource(content) if kind == file_kinds.NUMPY_ARRAY else ParquetSource(content, options)
     if kind in _WORKBOOKS:
         from kmeans_studio.formats.tables.sheet_source import SheetSource
 
         return SheetSource(content, options)
     if kind is not None:
         raise ContentError(f"it is {kind}; a table must be text, a workbook, JSON, Parquet or .npy")
-    if options.separator is None and _JSON.match(_start_of_text(head)):
+    if options.separator is None and _JSON.match(decode(head)[0]):
         from kmeans_studio.formats.tables.json_source import JsonSource
 
         return JsonSource(content, options)

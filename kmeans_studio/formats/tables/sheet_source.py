@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from functools import cached_property
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.tables.blocks import Block, columns_of, setting_aside
-from kmeans_studio.formats.tables.cells import NumberStyle, StoredNumber, holds_numbers
+from kmeans_studio.formats.tables.cells import StoredNumber, holds_numbers, in_style
 from kmeans_studio.formats.tables.doubts import DoubtError
 from kmeans_studio.formats.tables.header import NO_NUMBERS
 from kmeans_studio.formats.tables.layout import HEAD_ROWS, Layout, find_layout
@@ -42,11 +42,6 @@ def _text(value: object) -> str:
     return str(value)
 
 
-def _in_style(cell: str, style: NumberStyle) -> str:
-    """A stored number takes the decimal mark of the numbers that were typed as text beside it."""
-    return cell.replace(".", style.decimal) if isinstance(cell, StoredNumber) else cell
-
-
 def _rows(values: Sequence[Sequence[object]], first: int = 1) -> list[Row]:
     rows = (Row(line, [_text(value) for value in row]) for line, row in enumerate(values, first))
     return [row for row in rows if row.width]
@@ -72,8 +67,9 @@ class SheetSource(Source):
 
     def _choose_sheet(self) -> str:
         wanted = self._options.sheet
+        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if wanted is None:
-            titles = [sheet.name for sheet in self._book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+            titles = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
             if len(titles) > 1:
                 titles = list(filter(self._holds_numbers, titles))
             if not titles:
@@ -82,7 +78,7 @@ class SheetSource(Source):
                 return titles[0]
             cause = "several sheets hold numbers"
         else:
-            titles = list(self.sheets)
+            titles = [sheet.name for sheet in sheets]
             if wanted in titles:
                 return str(wanted)
             if str(wanted).isdecimal() and 1 <= int(wanted) <= len(titles):
@@ -114,7 +110,7 @@ class SheetSource(Source):
         step = _BLOCK_CELLS // layout.width
         for start in range(layout.first_line - 1, len(self._values), step):
             if rows := _rows(self._values[start : start + step], start + 1):
-                cells = [list(map(_in_style, row.cells, layout.styles)) for row in rows]
+                cells = [list(map(in_style, row.cells, layout.styles)) for row in rows]
                 lines = np.array([row.line for row in rows])
                 stored = [self._values[row.line - 1] for row in rows]
                 yield Block(

@@ -11,7 +11,6 @@ import numpy as np
 
 from kmeans_studio.errors import FileError
 from kmeans_studio.formats.tables.ahead import map_ahead
-from kmeans_studio.formats.tables.cells import TEXT
 from kmeans_studio.formats.tables.columns import NamedColumns, all_numbers, join_fields, judge_columns
 from kmeans_studio.formats.tables.doubts import reading_table
 from kmeans_studio.formats.tables.export import Labelled, export_labelled
@@ -30,11 +29,20 @@ class Chunk(NamedTuple):
     block: "Block"
     values: np.ndarray  # (complete rows, chosen columns)
     is_complete: np.ndarray  # (rows,) whether each has a number in every chosen column
+    numbers: dict[int, np.ndarray]  # `Block.numbers` for each chosen column of the file
+    by_field: np.ndarray  # (chosen columns, rows), with NaN and TEXT
 
 
 class Labelling(NamedTuple):
     rows_skipped: int
     notices: tuple[str, ...]
+
+
+def _note_skipped_rows(notes: Notes, chunk: Chunk, names: Sequence[str]) -> None:
+    notes.add_set_aside(chunk.block)
+    notes.add_incomplete(chunk.block, names, ~np.isfinite(chunk.by_field.T))
+    for position, numbers in chunk.numbers.items():
+        notes.add_text_cells(chunk.block, position, numbers)
 
 
 class _Lottery:
@@ -93,27 +101,20 @@ class TableStream(NamedColumns):
             columns = judge_columns(self.source.layout, *lottery.sample())
         return replace(self, columns=columns, rows=lottery.rows_seen)
 
-    def chunks(self, names: Sequence[str], notes: Notes | None = None) -> Iterator[Chunk]:
-        """One pass over the numbers of these columns. What is left out is added to `notes`."""
+    def chunks(self, names: Sequence[str]) -> Iterator[Chunk]:
+        """One pass over the numbers of these columns."""
         fields = [self.source.layout.fields[index] for index in self.indices(names)]
         positions = {field.position for field in fields}
 
-        def parse(block: "Block") -> tuple["Block", dict[int, np.ndarray], np.ndarray, np.ndarray]:
+        def parse(block: "Block") -> Chunk:
             numbers = {position: block.numbers(position) for position in positions}
             by_field = np.stack([numbers[field.position][field.item] for field in fields])
-            return block, numbers, np.ascontiguousarray(by_field.T), (by_field < TEXT).all(axis=0)
+            is_complete = np.asarray(np.isfinite(by_field).all(axis=0))
+            values = by_field.T if is_complete.all() else by_field.T[is_complete]
+            return Chunk(block, np.ascontiguousarray(values), is_complete, numbers, by_field)
 
         with reading_table(self.name):
-            for block, numbers, values, is_complete in map_ahead(parse, self.source.blocks()):
-                if is_complete.all():
-                    yield Chunk(block, values, is_complete)
-                    continue
-                if notes:
-                    notes.add_set_aside(block)
-                    notes.add_incomplete(block, [field.name for field in fields], ~np.isfinite(values))
-                    for position in positions:
-                        notes.add_text_cells(block, position, numbers[position])
-                yield Chunk(block, values[is_complete], is_complete)
+            yield from map_ahead(parse, self.source.blocks())
 
     def label_rows(
         self,
@@ -127,12 +128,20 @@ class TableStream(NamedColumns):
         Closing it early leaves the target as it was.
         """
         notes = Notes(self.source)
+        chosen = self.expand(names)
+        layout = self.source.layout
+        unused = set(range(layout.width)) - {layout.fields[index].position for index in self.indices(names)}
         rows_labelled = 0
         rows_skipped = 0
 
         def labelled() -> Iterator[Labelled]:
             nonlocal rows_labelled, rows_skipped
-            for chunk in self.chunks(names, notes):
+            for chunk in self.chunks(names):
+                if not chunk.is_complete.all():
+                    _note_skipped_rows(notes, chunk, chosen)
+                if not rows_labelled + rows_skipped:  # for an example of what each unused column holds
+                    for position in unused:
+                        notes.add_text_cells(chunk.block, position, chunk.block.numbers(position))
                 labels = np.full(len(chunk.block), -1)
                 if len(chunk.values):
                     labels[chunk.is_complete] = label(chunk.values)
@@ -147,7 +156,7 @@ class TableStream(NamedColumns):
                 yield Progress("Labelling", block.fraction)
         else:
             yield from export_labelled(self.source, self.path, labelled(), path, cluster_names)
-        notices = notes.about_file(self.columns, self.expand(names)) + notes.about_incomplete_rows()
+        notices = notes.about_file(self.columns, chosen) + notes.about_incomplete_rows()
         return Labelling(rows_skipped, notices)
 
 

@@ -15,11 +15,13 @@ import pyarrow.compute as pc
 from kmeans_studio.formats.file_kinds import ContentError
 from kmeans_studio.formats.tables import arrow
 from kmeans_studio.formats.tables.blocks import Block, Picked, block_bytes
-from kmeans_studio.formats.tables.cells import TEXT, NumberStyle
+from kmeans_studio.formats.tables.cells import TEXT, NumberStyle, infer_styles
 from kmeans_studio.formats.tables.layout import Layout, usual_vector_length
 from kmeans_studio.formats.tables.source import Content, Source, open_content
+from kmeans_studio.settings.reading import TableOptions
 
 _NUMERIC = "biuf"  # NumPy's kinds
+_TEXTUAL = "SUM"  # bytes, strings and dates
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -68,14 +70,13 @@ class TypedBlock(Block):
             values[:, lengths > 0] = TEXT
             values[:, lengths == length] = items.reshape(-1, length).T
             return values
-        if length:
-            return arrow.parse_vectors(self.texts(position), length, self.lines)
-        return np.atleast_2d(arrow.parse_cells(self.texts(position), NumberStyle(), self.lines))
+        return super().numbers(position)
 
 
 class ParquetSource(Source):
-    def __init__(self, content: Content) -> None:
+    def __init__(self, content: Content, options: TableOptions) -> None:
         self._content = content
+        self._options = options
 
     @contextmanager
     def _open(self) -> Iterator["pa.parquet.ParquetFile"]:
@@ -93,13 +94,12 @@ class ParquetSource(Source):
             head = next(file.iter_batches(50, use_threads=False), None)
             if head is None or not head.num_columns:
                 raise ContentError("it is empty")
-            lengths = [
-                0 if _is_number(column.type) else usual_vector_length(arrow.to_strings(_as_text(column)))
-                for column in head.columns
-            ]
+            texts = [[] if _is_number(column.type) else arrow.to_strings(_as_text(column)) for column in head.columns]
             # pandas stores its index under such a name.
             names = ["index" if name.startswith("__index_level_") else name for name in head.schema.names]
-        return Layout(names, [NumberStyle()] * len(names), lengths)
+        styles = infer_styles(texts, "", self._options.decimal)
+        styles = [style if cells else NumberStyle() for style, cells in zip(styles, texts, strict=True)]
+        return Layout(names, styles, [usual_vector_length(cells) for cells in texts])
 
     def is_longer_than(self, rows: int) -> bool:
         with self._open() as file:
@@ -132,11 +132,8 @@ class ArraySource(Source):
         self._content = content
         array = self._load()
         fields = array.dtype.names
-        if not (
-            all(array.dtype[name].kind in _NUMERIC + "SUM" for name in fields)
-            if fields
-            else array.dtype.kind in _NUMERIC
-        ):
+        kinds = {array.dtype[name].kind for name in fields} - set(_TEXTUAL) if fields else {array.dtype.kind}
+        if not kinds <= set(_NUMERIC):
             raise ContentError(f"it holds values of type {array.dtype.name}, not real numbers")
         if array.ndim not in ((1,) if fields else (1, 2)):
             raise ContentError(f"it is an array of shape {array.shape}, where a table has rows and columns")

@@ -17,7 +17,7 @@ from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.clustering.silhouette import Silhouette
 from kmeans_studio.formats.tables import TableStream, table_from_array, write_centres
 from kmeans_studio.jobs import Job, Progress
-from kmeans_studio.pipeline.guarding import guard_source
+from kmeans_studio.pipeline.outputs import guard_source
 from kmeans_studio.pipeline.table.fit import engine_settings
 from kmeans_studio.pipeline.table.model import Model
 from kmeans_studio.pipeline.table.prepare import Preparation, choose_columns, describe_choices
@@ -128,13 +128,16 @@ def _refine(stream: TableStream, sample: Clustering, settings: PointSettings) ->
                 sums += batch.weights @ batch.points
                 squares += np.einsum("ij,ij->j", batch.points, batch.points)
         yield Progress("Refining", chunk.block.fraction)
+    # The sample steadied the first steps, but its rows have now been counted twice.
+    surplus = sample.sizes / np.maximum(state.weights - sample.sizes, 1)
+    centers = state.centers + (state.centers - sample.prepared_centers) * surplus[:, None]
     if not preparation.standardized:
-        return replace(sample.model, prepared_centers=state.centers)
+        return replace(sample.model, prepared_centers=centers)
 
     means = sums / rows
     spreads = np.sqrt(np.maximum(squares / rows - means**2, 0))
     exact = preparation.standardizing(preparation.shift + means * preparation.unit, spreads * preparation.unit)
-    return replace(sample.model, preparation=exact, prepared_centers=exact.apply(preparation.undo(state.centers)))
+    return replace(sample.model, preparation=exact, prepared_centers=exact.apply(preparation.undo(centers)))
 
 
 def label_stream(stream: TableStream, model: Model, output: Output = None) -> Job[StreamedClustering]:
