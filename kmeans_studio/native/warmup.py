@@ -36,6 +36,7 @@ _REHEARSALS = {
     "scoring": "quality.rehearsal.scoring",
     "joining": "formats.images.writing.rehearsal.joining",
     "gif": "formats.images.writing.rehearsal.gif",
+    "animation": "animation.rehearsal.painting",
     "points": "clustering.rehearsal.points",
     "float32": "clustering.rehearsal.float32",
     "extras": "imaging.rehearsal.extras",
@@ -44,8 +45,9 @@ _REHEARSALS = {
 FOR_IMAGES = ("engine", "pixels")
 FOR_POINTS = ("engine", "points")
 FOR_DRAWING = ("drawing",)
+FOR_ANIMATIONS = ("gif", "animation")
 FOR_SCORING = ("scoring",)
-EVERY_IMAGE = ("engine", "pixels", "scoring", "joining", "gif", "extras")
+EVERY_IMAGE = ("engine", "pixels", "scoring", "joining", "gif", "animation", "extras")
 EVERYTHING = tuple(_REHEARSALS)
 
 _MOST_CHILDREN = 4  # each takes some 300 MB

@@ -2,19 +2,15 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from kmeans_studio.clustering.choosing import Sweep
-from kmeans_studio.imaging.colour import as_colours
 from kmeans_studio.imaging.effort import sampling_for
 from kmeans_studio.imaging.histogram import Histogram
-from kmeans_studio.imaging.indices import count_indices, renumber
 from kmeans_studio.imaging.palette_fitting import ColourCloud, PaletteSettings
 from kmeans_studio.imaging.rendering import RenderSettings
 from kmeans_studio.jobs import Job
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.file_formats import format_of
-from kmeans_studio.pipeline.image.arrange import Arranging, arrange
+from kmeans_studio.pipeline.image.arrange import Arranging
 from kmeans_studio.pipeline.image.count import Placing, count_colours, place_colours
 from kmeans_studio.pipeline.image.fit import Colours, Deleting, Wanted, after_deleting, find_colours, sweep_colours
 from kmeans_studio.pipeline.image.goals import meet_goal
@@ -27,8 +23,10 @@ from kmeans_studio.pipeline.image.prepare import (
     frame_picture,
     settle_alpha,
 )
-from kmeans_studio.pipeline.image.render import render_picture
+from kmeans_studio.pipeline.image.render import assemble, render_picture, with_indices
 from kmeans_studio.pipeline.image.result import Result
+from kmeans_studio.pipeline.image.scenes import FittedScene, Splitting, fit_scenes, leaving_an_index
+from kmeans_studio.pipeline.image.source_size import fit_source_size, outgrows_source
 from kmeans_studio.pipeline.stage import Stage, part_of
 from kmeans_studio.settings.image import Settings
 from kmeans_studio.settings.limits import MAX_COLOURS
@@ -46,6 +44,7 @@ class Quantizer:
         self._count = Stage(count_colours, keep=4)
         self._place = Stage(place_colours)
         self._fit = Stage(find_colours, keep=64)
+        self._split = Stage(fit_scenes, keep=8)
         self._render = Stage(render_picture)
         self._sweep = Stage(_sweep_histogram)
 
@@ -93,22 +92,48 @@ class Quantizer:
         framed = yield from self.framed(settings)
         picture = yield from self.prepared(settings)
         used = with_own_table(picture, settings)
-        histogram = yield from self.histogram(used)
-        colours = yield from self.colours(used)
+        scenes = yield from self._scenes(used)
         protection = yield from self.protection(used)
-        packed = tuple(colours.packed.tolist())
-        rendered = yield from self._render(picture, protection, histogram, packed, part_of(used, RenderSettings))
-        entries, numbers = arrange(as_colours(colours.packed), rendered.counts, part_of(used, Arranging))
-        indices = renumber(rendered.indices, numbers)
+        compared = replace(framed, notices=picture.notices)
+
+        def result_of(scenes: tuple[FittedScene, ...], rendering: RenderSettings) -> Job[Result]:
+            colours = tuple(scene.as_key() for scene in scenes)
+            rendered = yield from self._render(picture, protection, colours, rendering, settings.format == "gif")
+            return assemble(compared, settings, scenes, rendered, part_of(used, Arranging))
+
+        rendering = part_of(used, RenderSettings)
+        result = yield from result_of(scenes, rendering)
 
         # A table can list a colour twice, and only the source's own indices tell those entries apart.
-        is_unedited = not (settings.delete or settings.recolour) and settings.order == Settings.order
-        if used is not settings and is_unedited and picture.indices is not None:
-            indices = picture.indices
-            counts: np.ndarray = count_indices(indices, len(entries))
-            entries = tuple(entry._replace(pixels=int(count)) for entry, count in zip(entries, counts, strict=True))
-        compared = replace(framed, notices=picture.notices)
-        return Result(compared, settings, entries, indices, colours, histogram)
+        if used is not settings and not _has_edits(settings) and picture.indices is not None and not result.patches:
+            return with_indices(result, picture.indices)
+        if (yield from outgrows_source(result)):
+            plain = rendering._replace(dither="none", thrift=0)
+            result = yield from result_of(((yield from self._whole(used)),), plain)
+            yield from fit_source_size(result)
+        return result
+
+    def _whole(self, settings: Settings) -> Job[FittedScene]:
+        return FittedScene(0, (yield from self.histogram(settings)), (yield from self.colours(settings)))
+
+    def _scenes(self, settings: Settings) -> Job[tuple[FittedScene, ...]]:
+        picture = yield from self.prepared(settings)
+        if not picture.animated or settings.fitted_k is None:
+            return ((yield from self._whole(settings)),)
+        histogram = yield from self.histogram(settings)
+        if not (settings.one_palette or settings.palette or _has_edits(settings)):
+            scenes = yield from self._split(
+                picture,
+                histogram,
+                (yield from self.protection(settings)),
+                part_of(settings, Splitting),
+                part_of(settings, Placing),
+                part_of(settings, Wanted),
+                part_of(settings, PaletteSettings),
+            )
+            if scenes:
+                return scenes
+        return ((yield from self._whole(replace(settings, k=leaving_an_index(settings.fitted_k, histogram)))),)
 
     def sweep(self, settings: Settings) -> Job[Sweep]:
         # The elbow is a broad feature, which the coarsest histogram shows as well as any.
@@ -121,6 +146,10 @@ class Quantizer:
         histogram = yield from self.histogram(settings)
         distinct = len(histogram.colours) + histogram.has_clear + len(settings.locked)
         return min(most, distinct) if histogram.exact else most
+
+
+def _has_edits(settings: Settings) -> bool:
+    return bool(settings.delete or settings.recolour) or settings.order != Settings.order
 
 
 def _sweep_histogram(histogram: Histogram, placing: Placing, settings: PaletteSettings) -> Job[Sweep]:

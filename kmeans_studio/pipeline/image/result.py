@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.errors import GoalError
 from kmeans_studio.formats.atomic import write_bytes
 from kmeans_studio.formats.images.writing import FORMATS, encode, format_for, held_palette
+from kmeans_studio.formats.images.writing.indexed import Patch, Scene
 from kmeans_studio.imaging.colour import SPACES, as_packed, pack, unpack
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.imaging.indices import psnr
@@ -33,25 +35,57 @@ if TYPE_CHECKING:
 StrPath = str | PathLike[str]
 
 
+@dataclass(frozen=True, eq=False)
+class SceneTable:
+    """The table of some frames of an animation, or of a still."""
+
+    frames: range
+    entries: tuple[Entry, ...]
+    colours: Colours  # as they were fitted, before edits
+    histogram: Histogram
+
+    @cached_property
+    def palette(self) -> np.ndarray:
+        return unpack(as_packed([entry.colour for entry in self.entries])).copy()
+
+    @property
+    def span(self) -> slice:
+        return slice(self.frames.start, self.frames.stop)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
+    """An animation may have several scenes, each with its own palette. Then `palette`, `entries`, `counts` and
+    `history` are those of the first, to go with `indices`, and `palette_of` gives any frame's."""
+
     picture: Picture  # cropped and resized
     settings: Settings  # with `k` and `format` as they were adopted, after "auto" or a goal
-    entries: tuple[Entry, ...]
-    frames: np.ndarray  # (frames, height, width) indices
-    colours: Colours
-    histogram: Histogram
-    _files: dict[str, bytes] = field(default_factory=dict)
+    scenes: tuple[SceneTable, ...]
+    frames: np.ndarray  # (frames, height, width) indices of what is on screen, each frame's into its own palette
+    patches: tuple[Patch, ...] = ()  # the GIF codes that were chosen with them, if any were
+    files: dict[str, bytes] = field(default_factory=dict)  # by format, as far as they have been made
 
     def __repr__(self) -> str:
         return (
             f"<Result of {self.picture.name}: {self.picture.width}×{self.picture.height}, {len(self.entries)} colours>"
         )
 
-    @cached_property
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.scenes[0].entries
+
+    @property
+    def colours(self) -> Colours:
+        return self.scenes[0].colours
+
+    @property
+    def histogram(self) -> Histogram:
+        return self.scenes[0].histogram
+
+    @property
     def palette(self) -> np.ndarray:
         """(n, 4) uint8 RGBA."""
-        return unpack(as_packed([entry.colour for entry in self.entries])).copy()
+        return self.scenes[0].palette
 
     @property
     def indices(self) -> np.ndarray:
@@ -73,12 +107,23 @@ class Result:
     @cached_property
     def inertia(self) -> float:
         """The sum over all pixels of the squared distance to the nearest colour, in the chosen space."""
-        colours, pixels = self.colours.packed, self._source.reshape(-1, self.picture.width)
-        return finish(remap(reachable_alpha(pixels, colours, self.histogram), colours, SPACES[self.settings.space]))[1]
+        inertia = 0.0
+        for scene in self.scenes:
+            colours = scene.colours.packed
+            rows = self._source[scene.span].reshape(-1, self.picture.width)
+            _, error = finish(
+                remap(reachable_alpha(rows, colours, scene.histogram), colours, SPACES[self.settings.space])
+            )
+            inertia += error
+        return inertia
 
     @cached_property
     def psnr(self) -> float:
-        return psnr(self._source, self.frames, pack(self.palette))
+        ratios = np.array([psnr(self._source[x.span], self.frames[x.span], pack(x.palette)) for x in self.scenes])
+        if len(ratios) == 1 or ratios.min() == np.inf:
+            return float(ratios[0])
+        mean_error = np.average(10 ** (-ratios / 10), weights=[len(scene.frames) for scene in self.scenes])
+        return float(-10 * np.log10(mean_error))
 
     @cached_property
     def quality(self) -> float:
@@ -89,9 +134,16 @@ class Result:
     def format(self) -> str:
         return self.settings.format
 
+    def scene_of(self, frame: int) -> SceneTable:
+        frame = range(len(self.frames))[frame]
+        return next(scene for scene in self.scenes if frame in scene.frames)
+
     def palette_of(self, frame: int) -> np.ndarray:
         """The (n, 4) colours that one frame's indices name."""
-        return self.palette
+        return self.scene_of(frame).palette
+
+    def entries_of(self, frame: int) -> tuple[Entry, ...]:
+        return self.scene_of(frame).entries
 
     def shown(self, frame: int) -> np.ndarray:
         return unpack(pack(self.palette_of(frame)).take(self.frames[frame]))
@@ -99,26 +151,41 @@ class Result:
     @property
     def notices(self) -> tuple[str, ...]:
         """What the user should be told. That the original was kept is known only after encoding."""
-        format, told = self.settings.format, [*self.picture.notices, *self.colours.notices]
-        if alpha_notice := held_palette(self.palette, format)[1]:
-            told.append(alpha_notice)
-        if format in self._files and self.kept_original:
+        told = list(self.picture.notices)
+        for scene in self.scenes:
+            told += scene.colours.notices
+        told += self._losses(self.format)
+        if self.format in self.files and self.kept_original:
             told.append("It already meets the request and would only grow, so the original is kept.")
-        return tuple(told)
+        return tuple(dict.fromkeys(told))
+
+    def _losses(self, format: str) -> tuple[str, ...]:
+        _, notice = held_palette(np.concatenate([scene.palette for scene in self.scenes]), format)
+        return (notice,) if notice else ()
 
     def encode(self, format: str | None = None) -> bytes:
         """The file's bytes, in the format of the settings unless another is named."""
-        format, picture = format or self.settings.format, self.picture
-        if format not in self._files:
+        format = format or self.format
+        if format not in self.files:
+            picture = self.picture
             data = encode(
-                self.frames, self.palette, format,
-                name=picture.name, effort=self.settings.effort,
-                dpi=picture.dpi, durations=picture.durations, plays=picture.plays,
-            )  # fmt: skip
+                self.frames,
+                self.palette,
+                format,
+                name=picture.name,
+                effort=self.settings.effort,
+                dpi=picture.dpi,
+                durations=picture.durations,
+                plays=picture.plays,
+                credits=picture.credits,
+                later_scenes=[Scene(scene.frames.start, scene.palette) for scene in self.scenes[1:]],
+                patches=self.patches,
+            )
             original = picture.original if picture.file_format == format and picture.as_stored else None
-            keep = original is not None and len(original) <= len(data) and self._original_would_do()
-            self._files[format] = original if keep and original else data
-        return self._files[format]
+            if original is not None and len(original) <= len(data) and self._original_would_do():
+                data = original
+            self.files[format] = data
+        return self.files[format]
 
     @property
     def kept_original(self) -> bool:
@@ -127,7 +194,8 @@ class Result:
     def _original_would_do(self) -> bool:
         """It has the same pixels, and nothing was asked of the table itself."""
         settings = self.settings
-        return not (settings.palette or settings.lock) and settings.order == Settings.order and self.psnr == np.inf
+        asks_for_table = settings.palette or settings.lock or settings.order != Settings.order
+        return not asks_for_table and self.psnr == np.inf
 
     def to_pil(self) -> "Image":
         """A Pillow image in mode P, of the first frame if there are several."""
@@ -142,22 +210,24 @@ class Result:
         return image
 
     def to_palette(self) -> Palette:
+        """The entries of all scenes, end to end, which is how labels and masks number them too."""
         title = self.settings.palette.title if self.settings.palette and self.settings.exact_palette else ""
-        return as_palette(self.entries, title or Path(self.picture.name).stem)
+        return as_palette(self._all_entries, title or Path(self.picture.name).stem)
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> tuple[str, ...]:
         """Write the image in the format of its suffix, and return any notices about what that loses.
         Any file there is replaced, except that the source needs `overwrite`."""
         format = format_for(path)
         guard_source(self.picture.path, path, overwrite)
-        data, limit = self.encode(format), self.settings.max_size
+        data = self.encode(format)
+        limit = self.settings.max_size
         if limit is not None and len(data) > limit:
             raise GoalError(
                 f"As {FORMATS[format].label} it takes {format_size(len(data))}, over the {format_size(limit)} "
                 f"asked for: quantize with format={format!r}."
             )
         write_bytes(path, data)
-        return tuple(filter(None, [held_palette(self.palette, format)[1]]))
+        return self._losses(format)
 
     def save_palette(self, path: StrPath, format: str | None = None) -> tuple[str, ...]:
         from kmeans_studio.formats.palettes import write_palette
@@ -170,15 +240,29 @@ class Result:
         from kmeans_studio.formats.images.writing.labels import write_labels
 
         guard_source(self.picture.path, path)
-        write_labels(self.frames, path)
+        write_labels(self._labels(), path)
 
     def mask_paths(self, folder: StrPath) -> list[Path]:
         stem = Path(self.picture.name).stem
-        return [Path(folder, f"{stem}-{n:03}-{to_hex(x.colour)[1:]}.png") for n, x in enumerate(self.entries)]
+        return [Path(folder, f"{stem}-{n:03}-{to_hex(x.colour)[1:]}.png") for n, x in enumerate(self._all_entries)]
 
     def save_masks(self, folder: StrPath) -> list[Path]:
         """Write one black and white PNG for each entry, named by its index and colour."""
         from kmeans_studio.formats.images.writing.labels import write_masks
 
-        write_masks(self.frames, paths := self.mask_paths(folder), self.picture)
+        paths = self.mask_paths(folder)
+        write_masks(self._labels(), paths, self.picture)
         return paths
+
+    @property
+    def _all_entries(self) -> list[Entry]:
+        return [entry for scene in self.scenes for entry in scene.entries]
+
+    def _labels(self) -> np.ndarray:
+        """The indices, with each scene's counting on from the last, so that a label means one colour."""
+        if len(self.scenes) == 1:
+            return self.frames
+        labels = self.frames.astype(np.min_scalar_type(len(self._all_entries) - 1))
+        for earlier, scene in pairwise(self.scenes):
+            labels[scene.frames.start :] += len(earlier.entries)
+        return labels

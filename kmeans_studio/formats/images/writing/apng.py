@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmeans_studio.formats.images.metadata.png import chunk
 from kmeans_studio.formats.images.writing import png
 from kmeans_studio.formats.images.writing.changes import Change, Rules, Step, holes, plan
 from kmeans_studio.formats.images.writing.indexed import Disposal, Indexed, Scene, least_depth, pack_rows
-from kmeans_studio.formats.images.writing.png import chunk
 from kmeans_studio.formats.images.writing.png_rows import compress_rows
 from kmeans_studio.settings.limits import MAX_COLOURS
 from kmeans_studio.srgb import is_clear
@@ -66,7 +66,7 @@ def _file(image: Indexed, table: np.ndarray | None) -> bytes:
         unpadded = image.palette
         if least_depth(len(unpadded), png.DEPTHS) == least_depth(len(table), png.DEPTHS):
             head = png.head(image, unpadded)
-    return b"".join((head, *_frames(image, steps), chunk(b"IEND")))
+    return b"".join((head, *_frames(image, steps), chunk(b"IEND", b"")))
 
 
 def _ways(image: Indexed, table: np.ndarray | None, change: Change) -> list[Callable[[], _Stream]]:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmeans_studio.formats.images.metadata import gif as blocks
 from kmeans_studio.formats.images.writing import lzw
 from kmeans_studio.formats.images.writing.changes import Change, Rules, Step, plan
 from kmeans_studio.formats.images.writing.indexed import Disposal, Indexed, least_depth, whole_ticks
 from kmeans_studio.formats.images.writing.lzw import KEEP
 from kmeans_studio.formats.images.writing.lzw_exact import code_exactly
-from kmeans_studio.picture import Credits
 from kmeans_studio.settings.limits import MAX_COLOURS
 from kmeans_studio.srgb import is_clear
 
 _RULES = Rules(restores=True, paints_clear=False, starts_whole=False)
-_LOOP_EXTENSION = b"\x21\xff\x0bNETSCAPE2.0\x03\x01"
-_CONTROL_EXTENSION = b"\x21\xf9\x04"
-_COMMENT_EXTENSION = b"\x21\xfe"
+_LOOP_EXTENSION = blocks.LOOPS[0]
+_SCREEN_FLAGS = 10  # the place of that byte in the file
+_IMAGE_FLAGS = 9  # and in an image block
 _HAS_TABLE = 0x80
 _EIGHT_BIT_COLOUR = 0x70
 _MOST_FLEXIBLE_PIXELS = 2**19  # flexible parsing takes three times as long
@@ -51,10 +51,9 @@ def encode_gif(image: Indexed) -> bytes:
     if image.animated and image.plays != 1:
         repeats = min(max(image.plays - 1, 0), 0xFFFF)
         parts.append(_LOOP_EXTENSION + struct.pack("<Hx", repeats))
-    parts.append(_comment(image.credits))
     for step, delay in zip(steps, _delays(image, steps), strict=True):
         parts.append(_frame(image, step, delay))
-    return b"".join((*parts, b";"))
+    return b"".join((*parts, blocks.credits_block(image.credits), blocks.END))
 
 
 def _frame(image: Indexed, step: Step[_ImageData], delay: int) -> bytes:
@@ -63,7 +62,7 @@ def _frame(image: Indexed, step: Step[_ImageData], delay: int) -> bytes:
     if image.animated or transparent is not None:
         disposal = step.disposal if image.animated else Disposal.KEEP
         flags = disposal << 2 | (transparent is not None)
-        control = _CONTROL_EXTENSION + struct.pack("<BHBx", flags, delay, transparent or 0)
+        control = blocks.CONTROL + struct.pack("<BHBx", flags, delay, transparent or 0)
     flags = 0
     table = b""
     palette = image.palette_of(step.frame)
@@ -73,7 +72,7 @@ def _frame(image: Indexed, step: Step[_ImageData], delay: int) -> bytes:
         depth, table = _table(palette[: last_painted + 1], transparent or 0)
         flags = _HAS_TABLE | depth - 1
     box = step.box
-    descriptor = b"," + struct.pack("<4HB", box.left, box.top, box.width, box.height, flags)
+    descriptor = blocks.IMAGE + struct.pack("<4HB", box.left, box.top, box.width, box.height, flags)
     return b"".join((control, descriptor, table, step.coding.data))
 
 
@@ -145,8 +144,18 @@ def _delays(image: Indexed, steps: list[Step[_ImageData]]) -> list[int]:
     return [min(max(ticks, 2 if duration > _TICK else 0), 0xFFFF) for ticks, duration in pairs]
 
 
-def _comment(credits: Credits) -> bytes:
-    """GIF has no fields for credits, only a comment."""
-    fields = {"Author": credits.author, "Copyright": credits.copyright}
-    text = "\n".join(f"{name}: {value}" for name, value in fields.items() if value)
-    return _COMMENT_EXTENSION + lzw.in_blocks(text.encode()) if text else b""
+def with_other_colours(data: bytes, recolour: Callable[[np.ndarray], np.ndarray]) -> bytes:
+    """A GIF file with the same codes, each of whose (entries, 3) tables has been through `recolour`."""
+
+    def recoloured(block: bytes, table_start: int, flags: int) -> bytes:
+        table_end = table_start + blocks.table_size(flags)
+        if table_end == table_start:
+            return block
+        table = np.frombuffer(block[table_start:table_end], np.uint8).reshape(-1, 3)
+        return block[:table_start] + recolour(table).tobytes() + block[table_end:]
+
+    parts = [recoloured(blocks.header(data), blocks.SCREEN_SIZE, flags=data[_SCREEN_FLAGS])]
+    for block in blocks.blocks(data):
+        is_image = block.startswith(blocks.IMAGE)
+        parts.append(recoloured(block, blocks.DESCRIPTOR_SIZE, flags=block[_IMAGE_FLAGS]) if is_image else block)
+    return b"".join(parts)

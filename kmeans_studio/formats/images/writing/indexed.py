@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmeans_studio.formats.images.metadata.png import INCHES_PER_METRE
 from kmeans_studio.picture import Credits
-
-INCHES_PER_METRE = 1 / 0.0254
 
 
 class Box(NamedTuple):

@@ -22,20 +22,20 @@ def check_label_path(path: str | PathLike[str], frames: int = 1) -> None:
         raise SettingsError(f"Cannot write {Path(path).name}: a label map is a .npy file or, for a still, a .png.")
 
 
-def write_labels(frames: np.ndarray, path: str | PathLike[str]) -> None:
-    check_label_path(path, len(frames))
+def write_labels(labels: np.ndarray, path: str | PathLike[str]) -> None:
+    check_label_path(path, len(labels))
     file = io.BytesIO()
     if Path(path).suffix.lower() == ".npy":
-        np.save(file, frames[0] if len(frames) == 1 else frames)
+        np.save(file, labels[0] if len(labels) == 1 else labels)
     else:
-        Image.fromarray(frames[0]).save(file, "PNG", compress_level=3)
+        Image.fromarray(labels[0]).save(file, "PNG", compress_level=3)
     write_bytes(path, file.getvalue())
 
 
-def write_masks(frames: np.ndarray, paths: Sequence[Path], picture: Picture) -> None:
+def write_masks(labels: np.ndarray, paths: Sequence[Path], picture: Picture) -> None:
     def write(label: int, path: Path) -> None:
         data = encode(
-            (frames == label).view(np.uint8),
+            (labels == label).view(np.uint8),
             _BLACK_AND_WHITE,
             "png",
             effort="fast",

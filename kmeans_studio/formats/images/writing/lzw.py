@@ -97,10 +97,10 @@ def pack(codes: np.ndarray, numbers: np.ndarray, bits: int) -> bytes:
     """A GIF's image data. `numbers` gives the file's index for each symbol up to `KEEP`, all under `2**bits`."""
     packed = np.empty(2 * len(codes) + 8, np.uint8)
     size = _pack_codes(frozen(codes), numbers.astype(np.int64), bits, packed)
-    return bytes([bits]) + in_blocks(packed[:size].tobytes())
+    return bytes([bits]) + _in_blocks(packed[:size].tobytes())
 
 
-def in_blocks(data: bytes) -> bytes:
+def _in_blocks(data: bytes) -> bytes:
     """GIF cuts all its data into short blocks, each after its length, and ends with an empty one."""
     blocks = (data[start : start + _BLOCK_BYTES] for start in range(0, len(data), _BLOCK_BYTES))
     return b"".join(bytes([len(block)]) + block for block in blocks) + b"\0"

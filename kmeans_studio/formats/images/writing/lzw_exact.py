@@ -56,7 +56,7 @@ def _longest_match(
                 child = dictionary.next_sibling[child]
             if code == previous:
                 first = dictionary.first_symbol[code]
-                repeats_itself = first == symbol or first == alternative
+                repeats_itself = first in (symbol, alternative)
         if found == 0:
             return entry if repeats_itself else best
         for match in range(found):

@@ -2,22 +2,18 @@
 
 import struct
 
-import deflate
 import numpy as np
 
+from kmeans_studio.formats.images.kinds import PNG_SIGNATURE
+from kmeans_studio.formats.images.metadata.credits import png_texts
+from kmeans_studio.formats.images.metadata.png import chunk
 from kmeans_studio.formats.images.writing.indexed import Indexed, least_depth, pack_rows
 from kmeans_studio.formats.images.writing.png_rows import compress_rows
 
-SIGNATURE = b"\x89PNG\r\n\x1a\n"
 DEPTHS = (1, 2, 4, 8)
-INDEXED = 3
+_INDEXED = 3
 _RGBA = 6
 _PER_METRE = 1
-
-
-def chunk(kind: bytes, body: bytes = b"") -> bytes:
-    checksum = deflate.crc32(body, deflate.crc32(kind))
-    return b"".join((struct.pack(">I", len(body)), kind, body, struct.pack(">I", checksum)))
 
 
 def encode_png(image: Indexed) -> bytes:
@@ -26,22 +22,19 @@ def encode_png(image: Indexed) -> bytes:
 
         return encode_apng(image)
     rows = pack_rows(image.indices[0], least_depth(len(image.palette), DEPTHS))
-    return b"".join((head(image, image.palette), chunk(b"IDAT", compress_rows(rows, image.effort)), chunk(b"IEND")))
+    return b"".join((head(image, image.palette), chunk(b"IDAT", compress_rows(rows, image.effort)), chunk(b"IEND", b"")))
 
 
 def head(image: Indexed, table: np.ndarray | None) -> bytes:
     """Everything before the pixels. Without a table they are RGBA."""
     depth = 8 if table is None else least_depth(len(table), DEPTHS)
-    colour_type = _RGBA if table is None else INDEXED
-    parts = [SIGNATURE, chunk(b"IHDR", struct.pack(">IIBB3x", image.width, image.height, depth, colour_type))]
+    colour_type = _RGBA if table is None else _INDEXED
+    parts = [PNG_SIGNATURE, chunk(b"IHDR", struct.pack(">IIBB3x", image.width, image.height, depth, colour_type))]
     if table is not None:
         parts.append(chunk(b"PLTE", table[:, :3].tobytes()))
         if alphas := table[:, 3].tobytes().rstrip(b"\xff"):
             parts.append(chunk(b"tRNS", alphas))
     if image.dpi:
         parts.append(chunk(b"pHYs", struct.pack(">IIB", *image.pixels_per_metre, _PER_METRE)))
-    if image.credits:
-        from kmeans_studio.formats.images.metadata.credits import png_texts  # which imports Pillow
-
-        parts += [chunk(kind, body) for kind, body in png_texts(image.credits)]
+    parts += [chunk(kind, body) for kind, body in png_texts(image.credits)]
     return b"".join(parts)

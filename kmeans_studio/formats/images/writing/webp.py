@@ -1,7 +1,7 @@
 """Lossless WebP. libwebp codes each frame, and the frames are joined here, like those of the other formats."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from io import BytesIO
 from typing import NamedTuple
@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image
 
 from kmeans_studio.formats.images.metadata.credits import exif_block
+from kmeans_studio.formats.images.metadata.webp import ALPHA_FLAG, ANIMATION_FLAG, EXIF_FLAG, chunk, chunks
 from kmeans_studio.formats.images.writing.changes import Change, Rules, holes, plan
 from kmeans_studio.formats.images.writing.indexed import Indexed, whole_ticks
 
-ANIMATION_FLAG, XMP_FLAG, EXIF_FLAG, ALPHA_FLAG = 0x02, 0x04, 0x08, 0x10
 _RULES = Rules(restores=False, paints_clear=True, starts_whole=True, grid=2)
 _BLEND = b"\x00"
 _REPLACE = b"\x02"
@@ -28,19 +28,6 @@ class _Bitstream(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.data)
-
-
-def chunk(kind: bytes, body: bytes) -> bytes:
-    return b"".join((kind, struct.pack("<I", len(body)), body, bytes(len(body) % 2)))
-
-
-def chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    """The kind and body of each top-level chunk of a WebP file."""
-    position, end = 12, min(len(data), 8 + int.from_bytes(data[4:8], "little"))
-    while position + 8 <= end:
-        kind, length = struct.unpack_from("<4sI", data, position)
-        yield kind, memoryview(data)[position + 8 : position + 8 + length]
-        position += 8 + length + length % 2
 
 
 def encode_webp(image: Indexed) -> bytes:
