@@ -19,6 +19,7 @@ from kmeans_studio.imaging.rendering import RenderSettings, render
 from kmeans_studio.jobs import Job
 
 _COARSE = 0.05  # a typical error from which the dither is the picture, and must keep every mean
+_UNSEEN = 0.004  # a typical error under which a drawing has no bands to hide, and a dither only soils its text
 _DRAWN_FLAT_SHARE = 0.4  # of the visible pixels
 _PIXEL_ART_RUN_SHARE = 0.45  # pixels that equal the next; a dithered film has hard edges too, but fewer of these
 
@@ -86,11 +87,12 @@ def render_scenes(
             protection=protection,
         )
         shown = indices[scene.span]
-        as_still = partial(_render_frame, scene, settings, protection)
+        is_plain = settings.dither == "auto" and scene.is_drawn and scene.typical_error < _UNSEEN
+        as_still = partial(_render_frame, scene, settings._replace(dither="none") if is_plain else settings, protection)
         if searches:
             painted = yield from paint_scene(brief, shown)
             patches += [patch._replace(frame=scene.start + patch.frame) for patch in painted]
-        elif brief.is_exact or _is_labelling(settings):
+        elif brief.is_exact or is_plain or _is_labelling(settings):
             yield from render_alone(scene.frames, as_still, shown)
         else:
             weighs = not scene.is_drawn and (settings.thrift > 0 or settings.dither == "auto")

@@ -16,9 +16,10 @@ _SAMPLES = 4096  # pixels of each frame
 _SPREAD_POWER = 0.55  # d / (d + 2), for colours that fill between two and three dimensions
 _MOST_SLICES = 512  # a longer animation is searched for cuts between groups of frames
 _STILL_LEVELS = 8
+_LEAST_ACTIVITY = 0.1
 # Prices are in the unit of the gain: frames, times the logarithm of the squared error.
 _CUT_PRICE = 0.3
-_REPAINT_PRICE = 5.0  # for a picture that stood still, and whose grain would be seen to jump
+_REPAINT_PRICE = 3.0  # for a picture that stood still, and whose grain would be seen to jump
 _FRAME_PRICE = 0.05
 _BYTES_PRICE = 4.0  # for making a frame twice its size
 _BYTES_A_PIXEL = (0.4, 0.06)  # at a thrift of 0 and of 1
@@ -51,7 +52,9 @@ def changing_scenes(frames: np.ndarray, k: int, thrift: float, most: int) -> lis
 
     edges = _possible_cuts(still_share)
     counts = _cumulative_counts(samples, edges, bits=4 if k > 32 else 3)
-    table_share = 3 * k / (pixels * np.interp(thrift, (0, 1), _BYTES_A_PIXEL))
+    # Where little moves, frames are small, and a table or a whole new frame is large beside them.
+    activity = np.clip(2 * (1 - still_share[1:].mean()), _LEAST_ACTIVITY, 1)
+    table_share = 3 * k / (activity * pixels * np.interp(thrift, (0, 1), _BYTES_A_PIXEL))
     frame_price = _FRAME_PRICE + _BYTES_PRICE * table_share
 
     def cost(first: int | np.ndarray, stop: int | np.ndarray) -> np.ndarray:
@@ -65,7 +68,7 @@ def changing_scenes(frames: np.ndarray, k: int, thrift: float, most: int) -> lis
         if not len(cuts):
             return 0, first
         gains = cost(first, stop) - cost(first, cuts) - cost(cuts, stop)
-        gains -= _CUT_PRICE + _REPAINT_PRICE * still_share[edges[cuts]]
+        gains -= _CUT_PRICE + _REPAINT_PRICE * still_share[edges[cuts]] / activity
         # Only the first scene's frames share one table.
         gains -= (frame_price if first == 0 else _FRAME_PRICE) * (edges[stop] - edges[cuts])
         return float(gains.max()), int(cuts[gains.argmax()])

@@ -22,7 +22,9 @@ def encode_png(image: Indexed) -> bytes:
 
         return encode_apng(image)
     rows = pack_rows(image.indices[0], least_depth(len(image.palette), DEPTHS))
-    return b"".join((head(image, image.palette), chunk(b"IDAT", compress_rows(rows, image.effort)), chunk(b"IEND", b"")))
+    return b"".join(
+        (head(image, image.palette), chunk(b"IDAT", compress_rows(rows, image.effort)), chunk(b"IEND", b""))
+    )
 
 
 def head(image: Indexed, table: np.ndarray | None) -> bytes:
