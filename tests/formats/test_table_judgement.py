@@ -78,6 +78,7 @@ YEARS = '"Country","Code","2023","2024","2025",\n' + '"North","NNN","75.3","75.4
         (",People,People\nland,2019,2020\nA,5,6\n", ("2019", "2020"), 1),
         ("Year:,2024\nx,y\n1,2\n", ("x", "y"), 1),
         ("who,born,died\nA,1900,1950\nB,1700,1750\n", ("born", "died"), 2),
+        ("2024-01-01,2000\n2024-01-02,1500\n", ("column 2",), 2),
         ("Ann,1990,2005\nBob,1985,2010\n", ("column 2", "column 3"), 2),
     ],
 )
@@ -85,6 +86,20 @@ def test_years_as_headings_and_as_data(text, names, rows):
     table = read_table(text.encode())
     assert table.default_columns == names
     assert table.rows == len(complete_rows(table)) == rows
+
+
+def test_a_header_that_one_year_makes_doubtful_is_mentioned():
+    assert "Line 1 ('A, 2020') was read as the header" in said(read_table(b"A,2020\nB,5\n"))
+
+
+def test_more_comments_than_rows():
+    assert_array_equal(complete_rows(read_table(b"x,y\n#9,9\n1,2\n#8,8\n#7,7\n3,4\n")), [[1, 2], [3, 4]])
+
+
+def test_digits_and_spaces_of_any_script():
+    table = read_table("x;y\n٣;\u2003２\n1\u2009000;\u3000NA\n".encode())
+    assert_array_equal(table.values(["x", "y"]), [[3, 2], [1000, np.nan]])
+    assert table.notices == ()
 
 
 def test_a_column_of_flagged_values_is_named():

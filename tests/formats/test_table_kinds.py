@@ -72,6 +72,7 @@ FILES = {
     "marked.json": FRAME.to_json(orient="records", force_ascii=False).encode("utf-8-sig"),
     "columns.json": FRAME.to_json().encode(),
     "split.json": FRAME.to_json(orient="split").encode(),
+    "rows.json": json.dumps([list(FRAME), *FRAME.to_numpy().tolist()]).encode(),
     "wrapped.json": json.dumps({"count": 3, "data": FRAME.to_dict("records")}).encode(),
     "a.jsonl": FRAME.to_json(orient="records", lines=True).encode(),
     "a.jsonl.gz": gzip.compress(FRAME.to_json(orient="records", lines=True).encode("utf-8-sig")),

@@ -11,6 +11,11 @@ import pyarrow.compute as pc
 
 from kmeans_studio.formats.tables.cells import MISSING, NUMBER_CHARACTERS, PLAIN_NUMBER, TEXT, NumberStyle, parse_cell
 
+# To pyarrow, \d and \s are ASCII only.
+_NUMBER_OR_MISSING = rf"^({NUMBER_CHARACTERS}|[\s]*{MISSING}[\s]*)$".replace(r"[\d", r"[\p{Nd}").replace(
+    r"\s", r"\s\p{Z}"
+)
+
 
 def from_strings(cells: Iterable[str]) -> pa.Array:
     return pa.array([cell.encode("utf-8", "surrogateescape") for cell in cells], pa.binary()).view(pa.string())
@@ -58,7 +63,7 @@ def parse_cells(cells: pa.Array, style: NumberStyle, lines: np.ndarray) -> np.nd
 
     others = np.flatnonzero(~is_plain)
     rest = cells.take(others)
-    unusual = others[matches(rest, f"^({NUMBER_CHARACTERS}|[\\s\xa0]*{MISSING}[\\s\xa0]*)$")]
+    unusual = others[matches(rest, _NUMBER_OR_MISSING)]
     distinct = cells.take(unusual).dictionary_encode()
     codes = distinct.indices.to_numpy()
     _, firsts = np.unique(codes, return_index=True)

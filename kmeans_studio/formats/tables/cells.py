@@ -19,7 +19,7 @@ MISSING = (
 )
 PLAIN_NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _CURRENCY = "$€£¥₹"
-NUMBER_CHARACTERS = rf"[\d０-９.,'’eEdD+\-−–()%{_CURRENCY}．，－＋\s\x00" + "\xa0\u202f\u2009]+"
+NUMBER_CHARACTERS = rf"[\d.,'’eEdD+\-−–()%{_CURRENCY}．，－＋\s\x00]+"
 
 _PLAIN_SIGNS = str.maketrans("−–’", "--'", _CURRENCY + "%\0")
 _TO_PYTHON = {".": str.maketrans("dD", "ee", ", '"), ",": str.maketrans(",dD", ".ee", ". '")}

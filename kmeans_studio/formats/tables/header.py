@@ -74,7 +74,8 @@ def _classify(rows: list[Row]) -> list[list[_Kind]]:
     most_numbers = 0
     for index, row in enumerate(kinds[:_MAX_TITLE_ROWS]):
         numbers = row.count(_Kind.NUMBER)
-        if numbers > most_numbers and row[0] != _Kind.NUMBER and _is_row_of_years(rows, index):
+        starts_with_word = row[0] == _Kind.MISSING or any(map(str.isalpha, rows[index].cells[0]))
+        if numbers > most_numbers and starts_with_word and _is_row_of_years(rows, index):
             kinds[index] = [_Kind.WORD if kind == _Kind.NUMBER else kind for kind in row]
             break
         most_numbers = max(most_numbers, numbers)

@@ -10,7 +10,7 @@ import numpy as np
 from kmeans_studio.formats.decoding import decode
 from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.tables.blocks import Block, columns_of
-from kmeans_studio.formats.tables.cells import StoredNumber, in_style, infer_styles
+from kmeans_studio.formats.tables.cells import StoredNumber, in_style, infer_styles, is_text
 from kmeans_studio.formats.tables.header import NO_ROWS
 from kmeans_studio.formats.tables.layout import HEAD_ROWS, Layout, check_width, usual_vector_length
 from kmeans_studio.formats.tables.source import Content, Source, open_content
@@ -31,9 +31,26 @@ def _parse(text: str, first_line: int = 1) -> object:
         raise ContentError("its JSON is too deeply nested, or has a number that is too long") from error
 
 
+def _named(names: list[object], rows: list[object]) -> list[object]:
+    keys = list(map(str, names))
+    if len(set(keys)) < len(keys):
+        raise ContentError("two of its columns have the same name")
+    records: list[object] = []
+    for number, row in enumerate(rows, 1):
+        if isinstance(row, list) and len(row) > len(keys):
+            raise ContentError(f"record {number} has {len(row)} values where the table has {len(keys)} columns")
+        records.append(dict(zip(keys, row, strict=False)) if isinstance(row, list) else row)
+    return records
+
+
 def _records_in(document: object) -> list[object]:
-    if isinstance(document, list):
-        return document
+    match document:
+        case [list(names), *rows] if all(isinstance(name, str) and is_text(name) for name in names):
+            return _named(names, rows)
+        case list(records):
+            return records
+        case {"columns": list(names), "data": list(rows)}:  # as pandas writes with orient="split"
+            return _named(names, rows)
     if not isinstance(document, dict) or "format" in document:
         raise ContentError("it is JSON, but not a table")
     lists = [value for value in document.values() if isinstance(value, list) and value]
@@ -42,16 +59,13 @@ def _records_in(document: object) -> list[object]:
         raise ContentError("it holds several lists of records, where a table is one")
     if tables:
         return tables[0]
-    match document:
-        case {"columns": list(names), "data": list(rows)} if all(isinstance(row, list) for row in rows):
-            return [dict(zip(map(str, names), row, strict=False)) for row in rows]  # pandas' orient="split"
     if not all(isinstance(value, list | dict) for value in document.values()):
         return [document]
-    records: dict[object, dict[str, object]] = {}
+    by_row: dict[object, dict[str, object]] = {}
     for name, column in document.items():
         for key, value in column.items() if isinstance(column, dict) else enumerate(column):
-            records.setdefault(key, {})[name] = value
-    return list(records.values())
+            by_row.setdefault(key, {})[name] = value
+    return list(by_row.values())
 
 
 def _text(value: object) -> str:

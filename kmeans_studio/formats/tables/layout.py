@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kmeans_studio.formats.file_kinds import ContentError, quoted
-from kmeans_studio.formats.tables.cells import NumberStyle, infer_styles, is_missing, is_text, vector_length
+from kmeans_studio.formats.tables.cells import NumberStyle, infer_styles, is_missing, is_text, readings, vector_length
 from kmeans_studio.formats.tables.header import NO_ROWS, find_header
 from kmeans_studio.formats.tables.splitting import Row
 from kmeans_studio.settings import limits
 from kmeans_studio.settings.reading import TableOptions
 
 HEAD_ROWS = 1000
+_SURE_YEARS = 3  # fewer in a header could be chance
 _RANK_OR_COLOUR = re.compile(r"#(\d+|[0-9a-fA-F]{6})\b")
 
 
@@ -37,7 +38,7 @@ class Layout:
     row_length: int = 0  # of a usual row of text, with the blank cells after trailing separators
     has_comments: bool = False  # whether a row that starts with # is one
     starts_with_text: bool = False  # whether the first column holds text
-    notices: tuple[str, ...] = ()
+    notices = []
 
     def __post_init__(self) -> None:
         check_width(sum(max(1, length) for length in self.vector_lengths))
@@ -101,14 +102,18 @@ def find_layout(
     row_length = max(found.row_length, len(header.cells))
     width = max(least_width, *(Row(row.line, row.cells[:row_length]).width for row in [header, *body]))
     unmarked = [row for row in body if not row.cells[0].lstrip().startswith("#")]
-    has_comments = bool(separator) and 2 * len(unmarked) >= len(body)
+    starts_with_text = not unmarked or 2 * sum(is_text(row.cells[0]) for row in unmarked) > len(unmarked)
+    is_column_of_tags = starts_with_text and 2 * len(unmarked) < len(body)
+    has_comments = bool(separator) and not is_column_of_tags
     data = unmarked if has_comments else body
     columns = [[row.cells[position] for row in data if position < len(row.cells)] for position in range(width)]
 
-    notices: tuple[str, ...] = ()
+    notices = []
     if found.line > rows[0].line:
         title = quoted(" ".join(rows[0].filled))
-        notices = (f"The table starts on line {found.line}; what is above it ({title}) was left out.",)
+        notices.append(f"The table starts on line {found.line}; what is above it ({title}) was left out.")
+    if options.header is None and 0 < sum(bool(readings(cell)) for cell in header.cells) < _SURE_YEARS:
+        notices.append(f"Line {found.line} ({quoted(', '.join(header.filled))}) was read as the header, not as data.")
     return Layout(
         header=(header.cells + [""] * width)[:width] if found.names else None,
         styles=infer_styles(columns, separator, options.decimal),
@@ -117,6 +122,6 @@ def find_layout(
         first_line=body[0].line,
         row_length=found.row_length,
         has_comments=has_comments,
-        starts_with_text=2 * sum(map(is_text, columns[0])) > len(columns[0]),
-        notices=notices,
+        starts_with_text=starts_with_text,
+        notices=tuple(notices),
     )
