@@ -38,7 +38,7 @@ class Layout:
     row_length: int = 0  # of a usual row of text, with the blank cells after trailing separators
     has_comments: bool = False  # whether a row that starts with # is one
     starts_with_text: bool = False  # whether the first column holds text
-    notices = []
+    notices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         check_width(sum(max(1, length) for length in self.vector_lengths))
