@@ -1,183 +1,167 @@
 """Assignment that skips distances by the triangle inequality (Elkan, 2003).
 
-Each sample keeps an upper bound on the distance to its own centre and lower bounds on the distances to
-the others. When a centre moves by m, a distance to it changes by at most m, so the bounds stay true for
-one addition each. A sample whose upper bound is under all of its lower bounds cannot have moved.
+Each sample keeps an upper bound on the distance to its own centre and lower bounds on the distances to the others.
+When a centre moves by m, a distance to it changes by at most m, so the bounds stay true for one addition each. A
+centre whose lower bound is over the upper bound cannot be nearest.
 
-Elkan keeps a lower bound for every centre. Here nearby centres share one (Ding et al., 2015), which caps
-the memory, and samples in doubt are gathered into tiles so that their distances are vectorised.
+Elkan keeps a lower bound for every centre. Here a *group* of nearby centres shares one (Ding et al., 2015): a vector
+instruction measures a whole group for the price of one centre, and the bounds take far less memory. `products` does
+the measuring.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from kmeans_studio.clustering.nearest import nearest
-from kmeans_studio.clustering.partition import Partition, transfer
-from kmeans_studio.clustering.samples import Samples, aligned_empty
-from kmeans_studio.clustering.tiles import (
-    ROUNDING,
-    TILE,
-    at_least,
-    at_most,
-    centre_table,
-    doubtful,
-    fill_tile,
-    first_lanes,
-    rounding_slack,
-    screen,
-    settle,
-    squared_distance,
+from kmeans_studio.clustering.partition import Books, Outcome, Partition, transfer
+from kmeans_studio.clustering.products import (
+    BATCH_TILES,
+    PANEL,
+    Batch,
+    Bounds,
+    Packed,
+    choose,
+    empty_batch,
+    enqueue,
+    measure_lengths,
+    multiply,
+    open_bounds,
+    pack,
 )
+from kmeans_studio.clustering.samples import Samples
+from kmeans_studio.clustering.tiles import ROUNDING, TILE, first_lanes
 from kmeans_studio.native.compiling import inline, kernel
-from kmeans_studio.native.simd import bits, first_bit, full, gather, load, maximum, minimum, scratch, store, where
+from kmeans_studio.native.simd import bits, first_bit, gather, load, maximum, scratch, store
+from kmeans_studio.native.threads import spread
 
-_MOST_GROUPS = 32
-_GROUP_LANES = _MOST_GROUPS * TILE
-_BOUNDS_BYTES = 256 * 2**20
-_WORK_FOR_A_GROUP = 128  # centres times dimensions; a bound that saves less costs more than it saves
+_BOUNDS_BYTES = 256 * 2**20  # beyond this, groups grow
 
 
-class BoundedPartition(Partition):
+class _Round(NamedTuple):
+    """What all chunks of one assignment share. Distances are in the frame of the singles."""
+
+    singles: np.ndarray  # (n, d) the samples in float32
+    packed: Packed
+    moves: np.ndarray  # (k,) how far each centre went since the last assignment
+    group_moves: np.ndarray  # (groups,) how far any centre of each group went
+    seed: int
+
+
+class ElkanPartition(Partition):
     def __init__(self, samples: Samples, centers: np.ndarray, seed: int) -> None:
-        super().__init__(samples, centers, seed, 40 + samples.dimensions * 8 + centers.size / 8)
-        k, places = len(centers), len(self._labels)
-        groups = max(1, min(k, _MOST_GROUPS, centers.size // _WORK_FOR_A_GROUP, _BOUNDS_BYTES // (4 * places)))
-        leaders = nearest(self.centers, self.centers[:groups], frame=samples.frame)
-        self._group_of = np.unique(leaders, return_inverse=True)[1].astype(np.int32)
-        self._members = np.argsort(self._group_of, kind="stable").astype(np.int32)
-        self._starts = np.concatenate([[0], np.bincount(self._group_of).cumsum()])
-        self._upper = np.full(places, np.inf, np.float32)
-        self._lower = np.zeros((places // TILE, len(self._starts) - 1, TILE), np.float32)
-        self._tiles = aligned_empty((len(self._ranges), samples.dimensions, TILE))
-
-    @property
-    def labels(self) -> np.ndarray:
-        return self._labels[: self.samples.count]
+        super().__init__(samples, centers, seed, 100 + samples.dimensions * 8 + centers.size / 4)
+        k = len(centers)
+        most_groups = max(1, _BOUNDS_BYTES // (4 * len(self._labels)))
+        self._group_size = -(-k // (most_groups * PANEL)) * PANEL
+        self._order = _grouped(self.centers, np.arange(k), self._group_size)
+        self._bounds = open_bounds(len(self._labels) // TILE, -(-k // self._group_size))
+        self._spare_batches: list[Batch] = []  # kept between rounds, because fresh memory is slow
 
     def _relabel(self, row: int, label: int) -> None:
-        self._labels[row], self._upper[row] = label, np.inf
-        self._lower[row // TILE, :, row % TILE] = 0
+        self._labels[row] = label
+        self._bounds.upper[row] = np.inf
 
-    def _assignment(self) -> tuple[Any, tuple[Any, ...]]:
-        samples = self.samples
-        moves = np.minimum(self.moves * (samples.frame.scale * (1 + ROUNDING)), 1e30).astype(np.float32)
-        drifts = np.maximum.reduceat(moves[self._members], self._starts[:-1])
-        tiles = list(self._tiles)
-        return lambda *arguments: _assign(tiles.pop(), *arguments), (
-            (samples.points, samples.weights, *samples.frame),
-            (self.centers, centre_table(self.centers, samples.frame), self.seed),
-            (self._group_of, self._members, self._starts),
-            (self._labels, self._upper, self._lower),
-            moves,
-            drifts,
-        )
+    def _assign_chunks(self) -> list[Outcome]:
+        singles, frame = self.samples.singles
+        packed = pack(self.centers, frame, self._order, self._group_size)
+        moves = np.minimum(self._moves * (frame.scale * (1 + ROUNDING)), 1e30).astype(np.float32)
+        group_moves = np.maximum.reduceat(moves[self._order], np.arange(0, len(moves), self._group_size))
+        this_round = _Round(singles, packed, moves, group_moves, self.seed)
+
+        def work(books: Books, start: int, stop: int) -> Outcome:
+            try:
+                batch = self._spare_batches.pop()
+            except IndexError:
+                batch = empty_batch(*packed.members.shape)
+            outcome = _assign(books, start, stop, this_round, self._labels, self._bounds, batch)
+            self._spare_batches.append(batch)
+            return outcome
+
+        return spread(work, self._chunks())
+
+
+def _grouped(centers: np.ndarray, members: np.ndarray, size: int) -> np.ndarray:
+    """The `members` in an order in which each `size` lie close together: halved again and again, lengthwise."""
+    if len(members) <= size:
+        return members
+    offsets = centers[members] - centers[members].mean(0)
+    offsets /= np.abs(offsets).max() or 1.0
+    # One step of power iteration. `einsum` is used because BLAS leaves its threads spinning on our cores.
+    farthest = offsets[np.einsum("ij,ij->i", offsets, offsets).argmax()]
+    direction = np.einsum("i,ij->j", np.einsum("ij,j->i", offsets, farthest), offsets)
+    members = members[np.argsort(np.einsum("ij,j->i", offsets, direction))]
+    half = -(-len(members) // size) // 2 * size
+    return np.concatenate([_grouped(centers, members[:half], size), _grouped(centers, members[half:], size)])
 
 
 @kernel
 def _assign(
-    tile: Any, data: Any, model: Any, grouping: Any, bounds: Any, moves: Any, drifts: Any,
-    start: int, stop: int, totals: Any,
-) -> Any:  # fmt: skip
-    points, scale, centers, group_of = data[0], data[3], model[0], grouping[0]
-    labels, upper, lower = bounds
-    groups = len(drifts)
-    # Samples wait with others of their group, because those need much the same centres.
-    queues, waiting = scratch(_GROUP_LANES, np.int32), scratch(_MOST_GROUPS, np.int64)
-    floors = scratch(TILE, np.float32)
-    for group in range(groups):
-        waiting[group] = 0
-    changes, gained, computed = 0, 0.0, 0
-    for number in range(start, stop + 1):
-        first, last = number * TILE, number == stop
-        if not last:
-            ceiling = load(upper, first, TILE) + gather(moves, maximum(load(labels, first, TILE), 0))
-            ceiling *= 1 + ROUNDING
-            store(upper, first, ceiling)
-            floor = full(TILE, np.inf, np.float32)
-            for group in range(groups):
-                bound = (load(lower, (number * groups + group) * TILE, TILE) - drifts[group]) * (1 - ROUNDING)
-                store(lower, (number * groups + group) * TILE, bound)
-                floor = minimum(bound, floor)
-            store(floors, 0, floor)
-            pending = ~bits(floor > ceiling) & first_lanes(len(points) - first)
-        else:
-            pending = first_lanes(groups)  # one more round empties every queue
-        while pending:
-            group = lane = first_bit(pending)
-            pending &= pending - 1
-            if not last:
-                row, group = first + lane, 0
-                if labels[row] >= 0:
-                    distance = np.sqrt(squared_distance(points[row], centers[labels[row]]))
-                    upper[row] = distance * scale * (1 + ROUNDING)
-                    computed += 1
-                    if floors[lane] > upper[row]:
-                        continue
-                    group = np.int64(group_of[labels[row]])
-                queues[group * TILE + waiting[group]] = row
-                waiting[group] += 1
-            if waiting[group] == TILE or (last and waiting[group] > 0):
-                rows = queues[group * TILE : group * TILE + waiting[group]]
-                moved, gain, count = _search(tile, rows, group, data, model, grouping, bounds, totals)
-                changes, gained, computed = changes + moved, gained + gain, computed + count
-                waiting[group] = 0
-    return changes, gained, computed
+    books: Books, start: int, stop: int, this_round: _Round, labels: np.ndarray, bounds: Bounds, batch: Batch
+) -> Outcome:
+    """Assign the tiles from `start` to `stop`, a batch of them at a time. `labels` are -1 before the first round."""
+    packed = this_round.packed
+    in_doubt = scratch(BATCH_TILES, np.int64)  # for each tile, a bit for each sample that may change cluster
+    winners = scratch(TILE, np.int32)
+    changes = computed = 0
+    inertia_change = 0.0
+    for first_tile in range(start, stop, BATCH_TILES):
+        tiles = min(BATCH_TILES, stop - first_tile)
+        first = first_tile * TILE
+        points = books.points[first : first + tiles * TILE]
+        singles = this_round.singles[first : first + tiles * TILE]
+        own = Bounds(bounds.lengths[first:], bounds.upper[first:], bounds.lower[first_tile:], bounds.homes[first_tile:])
+        if labels[first] < 0:
+            measure_lengths(singles, own.lengths)
+
+        for tile in range(tiles):
+            lanes = _loosen(this_round, labels[first:], own, tile, batch.open_lanes)
+            in_doubt[tile] = lanes = lanes & first_lanes(len(points) - tile * TILE)
+            if lanes:
+                for group in range(len(packed.members)):
+                    # A sample's own centre must be measured too.
+                    enqueue(batch, group, tile * TILE, (batch.open_lanes[group] | own.homes[tile, group]) & lanes)
+        computed += _pairs_waiting(batch, len(books.centers))
+        multiply(singles, packed, own, batch)
+
+        for tile in range(tiles):
+            if not in_doubt[tile]:
+                continue
+            choose(points, books.centers, this_round.seed, packed, own, batch, tile, in_doubt[tile], winners)
+            first_row = first + tile * TILE
+            moved = bits(load(winners, 0, TILE) != load(labels, first_row, TILE)) & in_doubt[tile]
+            while moved:
+                lane = first_bit(moved)
+                inertia_change += transfer(books, first_row + lane, labels[first_row + lane], winners[lane])
+                labels[first_row + lane] = winners[lane]
+                changes += 1
+                moved &= moved - 1
+    return changes, inertia_change, computed
 
 
 @inline
-def _search(tile: Any, rows: Any, home: int, data: Any, model: Any, grouping: Any, bounds: Any, totals: Any) -> Any:
-    """Assign a tile of samples in doubt, looking only at the groups that their bounds leave open."""
-    points, weights, origin, scale = data
-    centers, table, seed = model
-    _, members, starts = grouping
-    labels, upper, lower = bounds
-    groups, dimensions, used = lower.shape[1], len(tile), len(rows)
-    fill_tile(points, rows, origin, scale, tile)
-    places, values = scratch(TILE, np.int32), scratch(TILE, np.float32)
-    for lane in range(TILE):
-        row = rows[min(lane, used - 1)]
-        places[lane], values[lane] = (row >> 6) * groups * TILE + (row & 63), upper[row]
-    ceiling, slack = load(values, 0, TILE), rounding_slack(tile)
+def _loosen(this_round: _Round, labels: np.ndarray, bounds: Bounds, tile: int, open_lanes: np.ndarray) -> int:
+    """Allow for the centres' moves in one tile's bounds, and return the lanes that are now in doubt.
 
-    group_best, group_second = scratch(_GROUP_LANES, np.float32), scratch(_GROUP_LANES, np.float32)
-    best = second = full(TILE, np.inf, np.float32)
-    winner = winning_group = full(TILE, 0, np.int32)
-    searched = computed = 0
-    for group in range(groups):
-        if group != home and bits(gather(lower, load(places, 0, TILE) + group * TILE) > ceiling) == -1:
-            continue
-        size = starts[group + 1] - starts[group]
-        leader, closest, runner_up = screen(tile, table, dimensions, members[starts[group] :], size)
-        store(group_best, group * TILE, closest)
-        store(group_second, group * TILE, runner_up)
-        second = minimum(minimum(maximum(closest, best), runner_up), second)
-        winner, winning_group = (where(closest < best, leader, winner), where(closest < best, group, winning_group))
-        best = minimum(closest, best)
-        searched |= 1 << group
-        computed += size * used
+    The (groups,) `open_lanes` are filled with those that each group may win.
+    """
+    first = tile * TILE
+    own_moves = gather(this_round.moves, maximum(load(labels, first, TILE), 0))
+    upper = (load(bounds.upper, first, TILE) + own_moves) * (1 + ROUNDING)
+    store(bounds.upper, first, upper)
+    in_doubt = 0
+    for group in range(len(open_lanes)):
+        lower = load(bounds.lower[tile, group], 0, TILE) * (1 - ROUNDING) - this_round.group_moves[group]
+        store(bounds.lower[tile, group], 0, lower)
+        open_lanes[group] = bits(lower <= upper)
+        in_doubt |= open_lanes[group]
+    return in_doubt
 
-    unsure, flat = doubtful(best, second, slack, dimensions, used), lower.reshape(-1)
-    while searched:
-        group = first_bit(searched)
-        searched &= searched - 1
-        others = where(
-            winning_group == group, load(group_second, group * TILE, TILE), load(group_best, group * TILE, TILE)
-        )
-        store(values, 0, at_least(others, slack, dimensions))
-        for lane in range(used):
-            flat[np.uint64(places[lane] + group * TILE)] = 0.0 if unsure >> lane & 1 else values[lane]
 
-    store(values, 0, at_most(best, slack, dimensions))
-    store(places, 0, winner)
-    changes, gained = 0, 0.0
-    for lane in range(used):
-        row, new = rows[lane], places[lane]
-        upper[row] = values[lane]
-        if unsure >> lane & 1:
-            new, upper[row] = np.int32(settle(points[row], centers, seed)), np.inf
-        if new != labels[row]:
-            gained += transfer(points[row], weights[row], labels[row], new, centers, origin, totals)
-            labels[row] = new
-            changes += 1
-    return changes, gained, computed
+@inline
+def _pairs_waiting(batch: Batch, k: int) -> int:
+    """How many distances the queues stand for. The last group may be short."""
+    size = batch.squares.shape[2]
+    pairs = 0
+    for group in range(len(batch.waiting)):
+        pairs += batch.waiting[group] * min(size, k - group * size)
+    return pairs

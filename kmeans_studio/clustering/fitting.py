@@ -1,12 +1,14 @@
 """A whole fit: start, iterate, swap, restart, and keep the best."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from kmeans_studio.clustering.lloyd import CONVERGED, Iteration, lloyd, resume
+from kmeans_studio.clustering.lloyd import CONVERGED, Iteration, Run, lloyd, resume, shift_tolerance
 from kmeans_studio.clustering.minibatch import MiniBatch, run_batches
-from kmeans_studio.clustering.nearest import nearest, tally
+from kmeans_studio.clustering.nearest import as_centers, nearest, tally
+from kmeans_studio.clustering.partition import Partition
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.clustering.seeding import starting_centers
 from kmeans_studio.clustering.swaps import improve
@@ -32,74 +34,124 @@ class Fit:
 
 def fit(samples: Samples, settings: FitSettings, fixed: np.ndarray | None = None) -> Job[Fit]:
     """Cluster the samples. The `fixed` centres come first, count towards K, and never move."""
+    samples.check()
+    held = np.empty((0, samples.dimensions)) if fixed is None else as_centers(fixed, samples.dimensions)
     rng = np.random.default_rng(settings.seed)
     method = _fit_minibatch if settings.method == "minibatch" else _fit_lloyd
-    best, ends = None, []
-    for _ in range(settings.n_init if isinstance(settings.init, str) else 1):
-        attempt = yield from method(samples, settings, rng, fixed)
-        if isinstance(settings.init, str) and settings.init == "split":  # which would start the same way again
-            settings = replace(settings, init="k-means++")
+    best = yield from method(samples, settings, rng, held)
+    ends = [best.history[-1]]
+    if settings.init == "split":  # which would start the same way again
+        settings = replace(settings, init="k-means++")
+    for _ in range(1, settings.n_init if isinstance(settings.init, str) else 1):
+        attempt = yield from method(samples, settings, rng, held)
         ends.append(attempt.history[-1])
-        if best is None or attempt.inertia < best.inertia:
+        if attempt.inertia < best.inertia:
             best = attempt
-    assert best is not None
-    return _without_empty(samples, replace(best, restarts=tuple(ends)), 0 if fixed is None else len(fixed))
+    return _without_empty(samples, replace(best, restarts=tuple(ends)), len(held))
 
 
-def _fit_lloyd(samples: Samples, settings: FitSettings, rng: np.random.Generator, fixed: np.ndarray | None) -> Job[Fit]:
-    held = 0 if fixed is None else len(fixed)
+def _fit_lloyd(samples: Samples, settings: FitSettings, rng: np.random.Generator, fixed: np.ndarray) -> Job[Fit]:
+    held = len(fixed)
     centers = yield from starting_centers(samples, settings, rng, fixed)
-    swapping = settings.swapping and settings.k > max(1, held)
-    # Fine convergence is wasted on centres that a swap is about to move.
-    opening = replace(settings, min_gain=max(settings.min_gain, 0.01 / settings.k)) if swapping else settings
-    run = yield from lloyd(samples, centers, opening, held)
-    if swapping:
-        swapped = yield from improve(run, settings, rng, held)
-        if swapped or (run.stopped != CONVERGED and opening != settings):
-            yield from resume(run, replace(settings, max_iter=max(1, settings.max_iter - run.n_iter)), held)
+    if not settings.swapping or settings.k <= max(1, held):
+        return _finished((yield from lloyd(samples, centers, settings, held)), settings, held)
 
-    partition = run.partition
-    labels, centers = partition.labels, partition.centers
+    # Polish is wasted on centres that a swap is about to move.
+    opening = replace(settings, min_gain=max(settings.min_gain, 0.01 / settings.k))
+    run = yield from lloyd(samples, centers, opening, held)
+    swapped = yield from improve(run, settings, rng, held)
+    if run.stopped != CONVERGED and (swapped or opening != settings):
+        yield from resume(run, settings, held)
+    return _finished(run, settings, held)
+
+
+def rounded(centers: np.ndarray, settings: FitSettings) -> np.ndarray:
+    """The centres as the caller will see them, so that the labels and the inertia can be exact for those."""
+    return centers.astype(np.float32).astype(float) if settings.float32_centers else centers
+
+
+class _Ending(NamedTuple):
+    centers: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+    inertia: float
+
+
+def _summed_afresh(partition: Partition, on_means: bool, held: int) -> _Ending:
+    """Shed the rounding that the running totals gathered, so that equal points get their own value back."""
+    samples = partition.samples
+    labels = partition.labels
+    centers = partition.centers
     totals = tally(samples.points, samples.weights, labels, centers)
-    if run.stopped == CONVERGED:
-        # Shed the rounding that the running totals gathered, so equal points get their own value back.
+    if on_means:
         centers = np.concatenate([centers[:held], totals.means(centers)[held:]])
-        totals = tally(samples.points, samples.weights, labels, centers)
-    inertia = float(totals.error.sum())
-    last = run.history.pop()
-    run.history.append(Iteration(centers, min([inertia, *(x.inertia for x in run.history[-1:])]), last.kind))
-    skipped = max(0.0, 1 - partition.distances_computed / partition.distances_possible)
-    n_iter = min(run.n_iter, settings.max_iter)
-    return Fit(centers, labels, totals.weight, inertia, n_iter, run.stopped, tuple(run.history), settings.seed, skipped)
+        saved = (totals.weight * ((centers - partition.centers) ** 2).sum(1)).sum()
+        if saved > 1e-16 * totals.error.sum():
+            totals = tally(samples.points, samples.weights, labels, centers)
+    return _Ending(centers, labels, totals.weight, float(totals.error.sum()))
+
+
+def _finished(run: Run, settings: FitSettings, held: int) -> Fit:
+    partition = run.partition
+    skipped = 1 - partition.distances_computed / partition.distances_possible
+    if settings.float32_centers:
+        # The running totals have far more digits than float32, so no further pass over the points is needed.
+        partition.nudge(rounded(partition.centers, settings))
+        partition.assign()
+        ending = _Ending(partition.centers, partition.labels, partition.weights, max(0.0, partition.inertia))
+    else:
+        ending = _summed_afresh(partition, run.stopped == CONVERGED, held)
+
+    n_iter = run.n_iter
+    if run.stopped == CONVERGED and run.last_shift > shift_tolerance(partition.samples, settings):
+        n_iter = min(n_iter + 1, settings.max_iter)  # scikit-learn counts the iteration that finds nothing to do
+    return Fit(
+        centers=ending.centers,
+        labels=ending.labels,
+        weights=ending.weights,
+        inertia=ending.inertia,
+        n_iter=n_iter,
+        stopped=run.stopped,
+        history=(*run.history[:-1], Iteration(ending.centers, ending.inertia, run.history[-1].kind)),
+        seed=settings.seed,
+        skipped=skipped,
+    )
 
 
 def start_batches(
     samples: Samples, settings: FitSettings, rng: np.random.Generator, fixed: np.ndarray | None = None
 ) -> Job[MiniBatch]:
     """Batches only nudge centres, so unless they are given, a full fit of a small sample places them."""
-    held = 0 if fixed is None else len(fixed)
-    size = max(settings.init_size or max(3 * settings.batch_size, 40 * settings.k), settings.k)
-    subset = samples.subset(size, rng)
-    if not settings.swapping:
-        return MiniBatch((yield from starting_centers(subset, settings, rng, fixed)), settings, held)
-    rough = replace(settings, max_iter=30, min_gain=0.01 / settings.k, relaxation=1.8)
-    placed = yield from quietly("Placing centres", _fit_lloyd(subset, rough, rng, fixed))
-    return MiniBatch(placed.centers, settings, held)
+    held = np.empty((0, samples.dimensions)) if fixed is None else fixed
+    size = settings.init_size or max(3 * settings.batch_size, 40 * settings.k)
+    subset = samples.subset(max(size, settings.k), rng)
+    if settings.swapping:
+        rough = replace(settings, min_gain=0.01 / settings.k, relaxation=1.8)
+        centers = (yield from quietly("Placing centres", _fit_lloyd(subset, rough, rng, held))).centers
+    else:
+        centers = yield from starting_centers(subset, settings, rng, held)
+    return MiniBatch(centers, settings, len(held))
 
 
-def _fit_minibatch(
-    samples: Samples, settings: FitSettings, rng: np.random.Generator, fixed: np.ndarray | None
-) -> Job[Fit]:
+def _fit_minibatch(samples: Samples, settings: FitSettings, rng: np.random.Generator, fixed: np.ndarray) -> Job[Fit]:
     state = yield from start_batches(samples, settings, rng, fixed)
     history, stopped = yield from run_batches(samples, state, rng)
     yield Progress("Labelling")
-    labels = nearest(samples.points, state.centers, settings.seed)
-    totals = tally(samples.points, samples.weights, labels, state.centers)
+    centers = rounded(state.centers, settings)
+    labels = nearest(samples.points, centers, settings.seed)
+    totals = tally(samples.points, samples.weights, labels, centers)
     inertia = float(totals.error.sum())
-    history.append(Iteration(state.centers, inertia, "minibatch"))
-    passes = -(-state.steps * min(settings.batch_size, samples.count) // samples.count)
+    samples_seen = state.steps * min(settings.batch_size, samples.count)
     return Fit(
-        state.centers, labels, totals.weight, inertia, passes, stopped, tuple(history), settings.seed, batches=state
+        centers=centers,
+        labels=labels,
+        weights=totals.weight,
+        inertia=inertia,
+        n_iter=-(-samples_seen // samples.count),
+        stopped=stopped,
+        history=(*history, Iteration(centers, inertia, "minibatch")),
+        seed=settings.seed,
+        batches=state,
     )
 
 
@@ -108,12 +160,11 @@ def _without_empty(samples: Samples, result: Fit, held: int) -> Fit:
     kept[:held] = True
     if kept.all():
         return result
-    found, asked = int(kept.sum()), len(kept)
     cause = "there are no more distinct points" if result.inertia == 0 else "the others ended empty"
     return replace(
         result,
         centers=result.centers[kept],
         labels=nearest(samples.points, result.centers[kept], result.seed),
         weights=result.weights[kept],
-        notices=(f"Found {found} of the {asked} clusters asked for: {cause}.",),
+        notices=(f"Found {kept.sum()} of the {len(kept)} clusters asked for: {cause}.",),
     )

@@ -1,4 +1,4 @@
-"""Lloyd's iteration: assign, update, and repeat until nothing moves."""
+"""Lloyd's iteration (1982): assign, update, and repeat until nothing moves."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -27,56 +27,71 @@ class Iteration(NamedTuple):
 
 @dataclass
 class Run:
+    """A fit in progress. Every entry of its history after the start is one iteration, a kept swap included."""
+
     partition: Partition
     history: list[Iteration]
-    n_iter: int
-    stopped: str
+    stopped: str = EXHAUSTED
+    last_shift: float = 0.0  # the centres' total squared movement in the last iteration
+
+    @property
+    def n_iter(self) -> int:
+        return len(self.history) - 1
+
+    def record(self, kind: str) -> Iteration:
+        self.history.append(Iteration(self.partition.centers, self.partition.inertia, kind))
+        return self.history[-1]
 
 
 def start_partition(samples: Samples, centers: np.ndarray, settings: FitSettings) -> Partition:
-    algorithm = settings.algorithm
-    if algorithm == "auto":
-        # Boxes stop pruning as dimensions grow. Bounds pay only where they skip many centres, many times.
-        k = len(centers)
-        algorithm = "elkan" if samples.dimensions > 4 and k >= 32 and samples.count >= 100 * k else "lloyd"
-    if algorithm == "lloyd":
+    """Both kinds give the same labels, so this choice changes only the speed."""
+    if settings.algorithm == "lloyd" or (settings.algorithm == "auto" and not _bounds_pay(samples, len(centers))):
         return BoxPartition(samples, centers, settings.seed)
-    from kmeans_studio.clustering.elkan import BoundedPartition  # images never need it
+    from kmeans_studio.clustering.elkan import ElkanPartition  # pictures never need it
 
-    return BoundedPartition(samples, centers, settings.seed)
+    return ElkanPartition(samples, centers, settings.seed)
+
+
+def _bounds_pay(samples: Samples, k: int) -> bool:
+    """Boxes stop pruning as dimensions grow. Bounds pay only where they skip enough work."""
+    return samples.dimensions > 4 and samples.dimensions * k >= 200
+
+
+def shift_tolerance(samples: Samples, settings: FitSettings) -> float:
+    """As in scikit-learn, `tol` is relative to the mean variance of the columns."""
+    return settings.tol * float(samples.variances.mean()) if settings.tol else 0.0
 
 
 def lloyd(samples: Samples, centers: np.ndarray, settings: FitSettings, fixed: int = 0) -> Job[Run]:
     """Iterate from `centers`, of which the first `fixed` stay where they are."""
-    partition = start_partition(samples, centers, settings)
-    partition.assign()
-    run = Run(partition, [Iteration(partition.centers, partition.inertia, "start")], 0, EXHAUSTED)
-    yield Progress("Clustering", None, run.history[0])
+    run = Run(start_partition(samples, centers, settings), [])
+    run.partition.assign()
+    yield Progress("Clustering", None, run.record("start"))
     return (yield from resume(run, settings, fixed))
 
 
 def resume(run: Run, settings: FitSettings, fixed: int = 0) -> Job[Run]:
-    partition, limit = run.partition, run.n_iter + settings.max_iter
-    tolerance = settings.tol * float(partition.samples.variances.mean())
-    relaxation, run.stopped = settings.relaxation, EXHAUSTED
-    while run.stopped == EXHAUSTED and run.n_iter < limit:
-        before = partition.inertia
-        run.n_iter += 1
-        if run.n_iter == limit:
+    """Go on until the run stops, or has had `max_iter` iterations in all."""
+    partition = run.partition
+    tolerance = shift_tolerance(partition.samples, settings)
+    relaxation = settings.relaxation
+    run.stopped = EXHAUSTED
+    while run.stopped == EXHAUSTED and run.n_iter < settings.max_iter:
+        if run.n_iter + 1 == settings.max_iter:
             relaxation = 1.0
-        shift = partition.update(fixed, relaxation)
+        before = partition.inertia
+        run.last_shift = partition.update(fixed, relaxation)
         changes = partition.assign()
-        # Rounding aside, neither step can raise the inertia.
-        run.history.append(Iteration(partition.centers, min(partition.inertia, run.history[-1].inertia), "lloyd"))
-        yield Progress("Clustering", None, run.history[-1])
-        levelled = before - partition.inertia < settings.min_gain * before and settings.min_gain > 0
+        yield Progress("Clustering", None, run.record("lloyd"))
+
+        levelled = settings.min_gain > 0 and before - partition.inertia < settings.min_gain * before
+        slowed = levelled or run.last_shift <= tolerance
         if relaxation != 1:
             # Overshooting gets there sooner; a plain step then lands on the means.
-            relaxation = 1.0 if levelled or shift <= tolerance or not changes else relaxation
+            if slowed or not changes:
+                relaxation = 1.0
         elif not changes:
             run.stopped = CONVERGED
-            # scikit-learn also counts the iteration that finds nothing left to do.
-            run.n_iter += shift > tolerance and run.n_iter < limit
-        elif (shift <= tolerance or levelled) and not partition.has_empty(fixed):
+        elif slowed and not partition.has_empty(fixed):
             run.stopped = LEVELLED if levelled else SETTLED
     return run

@@ -2,20 +2,29 @@
 
 import numpy as np
 
-from kmeans_studio.clustering.estimators import KMeans
 from kmeans_studio.clustering.fitting import fit
-from kmeans_studio.clustering.nearest import distances, nearest, squared_errors
+from kmeans_studio.clustering.nearest import MANY_DIMENSIONS, distances, nearest, squared_errors
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.jobs import finish
 from kmeans_studio.settings.fit import FitSettings
 
 
 def engine() -> None:
-    points = np.random.default_rng(0).random((5000, 3))
-    centers = finish(fit(Samples(points), FitSettings(k=4, init="split", algorithm="lloyd"))).centers
-    distances(centers, centers)
-    squared_errors(points, nearest(points, centers), centers)
+    """What pictures and tables both need."""
+    _cluster(3, np.float64, FitSettings(k=4, init="split", algorithm="lloyd"))
 
 
 def points() -> None:
-    KMeans(4, algorithm="elkan").fit_transform(np.random.default_rng(0).random((5000, 3)))
+    _cluster(MANY_DIMENSIONS, np.float64, FitSettings(k=4, algorithm="elkan"))
+
+
+def float32() -> None:
+    _cluster(8, np.float32, FitSettings(k=4, algorithm="lloyd"))
+    _cluster(MANY_DIMENSIONS, np.float32, FitSettings(k=4, algorithm="elkan"))
+
+
+def _cluster(dimensions: int, dtype: type[np.floating], settings: FitSettings) -> None:
+    rows = np.random.default_rng(0).random((5000, dimensions), dtype) + 9  # far enough out to need a copy
+    centers = finish(fit(Samples(rows), settings)).centers
+    distances(rows, centers)
+    squared_errors(rows, nearest(rows, centers), centers)

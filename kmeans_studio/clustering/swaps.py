@@ -1,17 +1,17 @@
 """Escaping local minima by moving centres from where they are cheap to where they are needed.
 
-A breath (Fritzke, 2020) adds centres to the clusters with most error, lets Lloyd settle, and merges the
-pairs that cost least to merge. Small sets also get random swaps (Fränti, 2018), which reach minima that
-no greedy rule points to. A trial is kept only if it lowers the inertia.
+A breath (Fritzke, 2020) adds centres to the clusters with most error, lets Lloyd settle, and merges the pairs that
+cost least to merge. Small sets also get random swaps (Fränti, 2018), which reach minima that no greedy rule points
+to. A trial is kept only if it lowers the inertia, and then counts as one iteration of the run.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from kmeans_studio.clustering.lloyd import Iteration, Run, lloyd
-from kmeans_studio.clustering.tiles import squared_distance
+from kmeans_studio.clustering.exact import squared_distance
+from kmeans_studio.clustering.lloyd import Run, lloyd
+from kmeans_studio.clustering.samples import weights_for
 from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.native.compiling import kernel
 from kmeans_studio.settings.fit import FitSettings
@@ -19,53 +19,93 @@ from kmeans_studio.settings.fit import FitSettings
 _STAGE = "Swapping centres"
 _RANDOM_SWAP_SAMPLES = 4096  # random swaps times samples: dozens for a classroom example, none for a large set
 _MOST_RANDOM_SWAPS = 64
+_TRIAL_ITERATIONS = 30
 
 
 def improve(run: Run, settings: FitSettings, rng: np.random.Generator, fixed: int = 0) -> Job[bool]:
     """Put the best partition found into `run`, and say whether it is a new one."""
-    samples, k, first = run.partition.samples, settings.k, run.partition
-    # A misplaced centre costs about one cluster's share of the inertia, so trials can stop far above that.
-    rough = replace(settings, tol=0, min_gain=max(settings.min_gain, 0.02 / k), relaxation=1.8, max_iter=30)
+    before = run.partition
+    search = _Search(run, settings, rng, fixed)
+    yield from search.breathe()
+    yield from search.swap_at_random()
+    return run.partition is not before
 
-    def attempt(centers: np.ndarray) -> Job[Run]:
-        return quietly(_STAGE, lloyd(samples, centers, rough, fixed))
 
-    def keep_if_better(trial: Run) -> Job[float]:
-        gain = 1 - trial.partition.inertia / run.partition.inertia
-        if gain > 1e-9 and not trial.partition.has_empty(fixed):
-            run.partition = trial.partition
-            run.history.append(Iteration(trial.partition.centers, trial.partition.inertia, "swap"))
-            yield Progress(_STAGE, None, run.history[-1])
+class _Search:
+    def __init__(self, run: Run, settings: FitSettings, rng: np.random.Generator, fixed: int) -> None:
+        self.run = run
+        self.samples = run.partition.samples
+        self.settings = settings
+        self.rng = rng
+        self.fixed = fixed
+        # A misplaced centre costs about one cluster's share of the inertia, so trials can stop far above that.
+        self.rough = replace(
+            settings,
+            tol=0,
+            min_gain=max(settings.min_gain, 0.02 / settings.k),
+            relaxation=1.8,
+            max_iter=min(_TRIAL_ITERATIONS, settings.max_iter),
+        )
+
+    def can_go_on(self) -> bool:
+        """The run's last iteration is kept for landing on the means."""
+        return self.run.partition.inertia > 0 and self.run.n_iter + 1 < self.settings.max_iter
+
+    def breathe(self) -> Job[None]:
+        """Breaths get shallower as they fail, and end when one centre has failed twice."""
+        k = self.settings.k
+        depth = min(k - self.fixed, max(3, k // 10))
+        last_failures = 0
+        for _ in range(self.settings.max_swaps):
+            if last_failures == 2 or not self.can_go_on():
+                break
+            totals = self.run.partition.tally(int(self.rng.integers(2**62)))
+            worst = np.argsort(-totals.error * self.rng.uniform(0.7, 1, k), kind="stable")[:depth]
+            added = self.samples.points[totals.outlier[worst[totals.error[worst] > 0]]]
+            merged = yield from self._grow_and_merge(added)
+            gain = yield from self._try(merged)
+            if gain < 0.05 / k:
+                if depth == 1:
+                    last_failures += 1
+                depth = (depth + 1) // 2
+
+    def swap_at_random(self) -> Job[None]:
+        for _ in range(min(_MOST_RANDOM_SWAPS, _RANDOM_SWAP_SAMPLES // self.samples.count, self.settings.max_swaps)):
+            if not self.can_go_on():
+                break
+            centers = self.run.partition.centers.copy()
+            point = self.samples.points[self.rng.integers(self.samples.count)]
+            centers[self.rng.integers(self.fixed, len(centers))] = point
+            yield from self._try(centers)
+
+    def _settled(self, centers: np.ndarray) -> Job[Run]:
+        return quietly(_STAGE, lloyd(self.samples, centers, self.rough, self.fixed))
+
+    def _grow_and_merge(self, added: np.ndarray) -> Job[np.ndarray]:
+        grown = (yield from self._settled(np.concatenate([self.run.partition.centers, added]))).partition
+        return merge_cheapest(grown.centers, grown.weights, self.settings.k, self.fixed)
+
+    def _try(self, centers: np.ndarray) -> Job[float]:
+        """Keep where these centres lead if that is better, and return the share of the inertia that it saves."""
+        trial = yield from self._settled(centers)
+        gain = 1 - trial.partition.inertia / self.run.partition.inertia
+        if gain > 1e-9 and not trial.partition.has_empty(self.fixed):
+            self.run.partition = trial.partition
+            self.run.stopped = trial.stopped
+            self.run.last_shift = 0.0
+            yield Progress(_STAGE, None, self.run.record("swap"))
         return gain
-
-    depth, failures = min(k - fixed, max(3, k // 10)), 0
-    for _ in range(settings.max_swaps):
-        if failures == 2 or run.partition.inertia <= 0:
-            break
-        totals = run.partition.tally(int(rng.integers(2**62)))
-        worst = np.argsort(-totals.error * rng.uniform(0.7, 1, k), kind="stable")[:depth]
-        added = samples.points[totals.outlier[worst[totals.error[worst] > 0]]]
-        grown = (yield from attempt(np.concatenate([run.partition.centers, added]))).partition
-        trial = yield from attempt(merge_cheapest(grown.centers, grown.weights, k, fixed))
-        if (yield from keep_if_better(trial)) < 0.05 / k:
-            failures += depth == 1
-            depth = (depth + 1) // 2
-
-    for _ in range(min(_MOST_RANDOM_SWAPS, _RANDOM_SWAP_SAMPLES // samples.count, settings.max_swaps)):
-        if run.partition.inertia > 0:
-            centers = run.partition.centers.copy()
-            centers[rng.integers(fixed, k)] = samples.points[rng.integers(samples.count)]
-            yield from keep_if_better((yield from attempt(centers)))
-    return run.partition is not first
 
 
 def merge_cheapest(centers: np.ndarray, weights: np.ndarray, k: int, fixed: int = 0) -> np.ndarray:
     """Merge pairs by Ward's cost until `k` centres remain. A fixed centre absorbs without moving."""
-    centers, weights = centers.copy(), np.maximum(weights, 1e-300)
+    centers = centers.copy()
+    weights = np.maximum(weights, 1e-300)
     weights[:fixed] = np.inf
     while len(centers) > k:
         costs, partners = merge_costs(centers, weights)
-        alive, touched = np.ones(len(centers), bool), set[int]()
+        alive = np.ones(len(centers), bool)
+        touched = set[int]()
         # Costs go stale as pairs merge, so take only the cheapest few before measuring again.
         for leaving in np.argsort(costs, kind="stable")[: len(centers) - k].tolist():
             staying = int(partners[leaving])
@@ -74,21 +114,27 @@ def merge_cheapest(centers: np.ndarray, weights: np.ndarray, k: int, fixed: int 
                 weights[staying] += weights[leaving]
                 centers[staying] += (centers[leaving] - centers[staying]) * (weights[leaving] / weights[staying])
                 alive[leaving] = False
-        centers, weights = centers[alive], weights[alive]
+        centers = centers[alive]
+        weights = weights[alive]
     return centers
 
 
 def merge_costs(centers: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each centre, the least inertia that merging it into an earlier one adds, and that one."""
-    costs, partners = np.full(len(centers), np.inf), np.zeros(len(centers), np.int64)
-    _merge_costs(centers, 1 / weights, costs, partners)
+    costs = np.full(len(centers), np.inf)
+    partners = np.zeros(len(centers), np.int64)
+    lightness = 1 / weights_for(len(centers), weights)
+    _merge_costs(np.array(centers, float, order="C"), lightness, costs, partners)
     return costs, partners
 
 
 @kernel
-def _merge_costs(centers: Any, lightness: Any, costs: Any, partners: Any) -> None:
+def _merge_costs(centers: np.ndarray, lightness: np.ndarray, costs: np.ndarray, partners: np.ndarray) -> None:
+    """Fill the (k,) costs and partners, given (k, d) centres and (k,) inverse weights."""
     for later in range(len(centers)):
         for earlier in range(later):
             distance = squared_distance(centers[later], centers[earlier])
-            if distance < costs[later] * (lightness[later] + lightness[earlier]):
-                costs[later], partners[later] = distance / (lightness[later] + lightness[earlier]), earlier
+            joint_lightness = lightness[later] + lightness[earlier]
+            if distance < costs[later] * joint_lightness:
+                costs[later] = distance / joint_lightness
+                partners[later] = earlier

@@ -1,28 +1,29 @@
-"""Nearest centres for 64 samples at a time: the inner loop of every assignment and of remapping.
+"""Nearest centres for 64 samples at a time: the inner loop with few dimensions, and of remapping pixels.
 
-A tile holds its samples by coordinate, in float32, so one centre is compared with all of them in a few
-vector instructions. Where float32 cannot tell the two nearest centres apart, `settle` decides in float64.
-The labels are therefore those of exact arithmetic, at the speed of single precision.
+A tile holds its samples by coordinate, in float32, so one centre is compared with all of them in a few vector
+instructions. `doubtful` names the samples for which float32 cannot tell the two nearest centres apart, and
+`exact.settle` decides those. The labels are therefore those of exact arithmetic, at the speed of single precision.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from kmeans_studio.native.compiling import inline, kernel
+from kmeans_studio.native.scalars import uint32
 from kmeans_studio.native.simd import (
+    REGISTER_LANES,
+    Vector,
     bits,
-    compress,
-    count_bits,
+    first_bit,
     full,
     lane_numbers,
     load,
     lowest,
     maximum,
     minimum,
-    sqrt,
+    scratch,
     store,
-    total,
     where,
 )
 
@@ -30,177 +31,198 @@ TILE = 64
 LANES = 16
 ROUNDING = 2.0**-22  # four times float32's unit error
 
+# The part of a tile that is searched at once: as much as keeps its running results in registers.
+_STRIP = max(16, 2 * REGISTER_LANES)
+_CLOSE_CALL = 2.0**-13  # squared distances within this share of each other are settled in float64
+TINY = 1e-24  # added to squared lengths, to cover what underflows
+
 
 class Frame(NamedTuple):
-    """Tiles hold `(point - origin) * scale`, which keeps float32's digits where the data varies."""
+    """Float32 copies hold `(point - origin) * scale`, which keeps their digits where the data varies."""
 
-    origin: np.ndarray
+    origin: np.ndarray  # (d,)
     scale: float
 
 
 def frame_around(typical: np.ndarray, low: np.ndarray, high: np.ndarray) -> Frame:
-    # Round numbers, so that whole-number data stays exact and its ties stay ties.
-    middle = np.sort(typical, axis=0)[len(typical) // 2]
+    """A frame centred on some (m, d) typical points, in which the box from `low` to `high` is about 1 wide."""
+    middle = np.sort(typical, axis=0)[len(typical) // 2].astype(float)
     exponent = max(-500, int(np.frexp((high - low).max())[1]))
-    grain = 2.0 ** (exponent - 20)
-    return Frame(np.round(middle / grain) * grain if (high > low).any() else middle.copy(), 2.0**-exponent)
+    if (high > low).any():
+        # Round numbers, so that whole-number data stays exact and its ties stay ties.
+        grain = 2.0 ** (exponent - 20)
+        middle = np.round(middle / grain) * grain
+    return Frame(middle, 2.0**-exponent)
 
 
-def centre_table(centers: np.ndarray, frame: Frame) -> np.ndarray:
-    """The centres by coordinate, padded to whole vectors with centres at infinity."""
+def center_table(centers: np.ndarray, frame: Frame) -> np.ndarray:
+    """The centres in the frame as (d, padded k) float32, padded to whole vectors with centres at infinity."""
+    count, dimensions = centers.shape
     # An odd number of vectors, or the coordinates of one centre would compete for the same lines of the cache.
-    table = np.empty((centers.shape[1], (-(-len(centers) // LANES) | 1) * LANES), np.float32)
-    _fill_table(centers, *frame, table)
+    vectors = -(-count // LANES) | 1
+    table = np.empty((dimensions, vectors * LANES), np.float32)
+    _fill_table(centers, frame, table)
     return table
 
 
 @kernel
-def _fill_table(centers: Any, origin: Any, scale: float, table: Any) -> None:
+def _fill_table(centers: np.ndarray, frame: Frame, table: np.ndarray) -> None:
     for axis in range(table.shape[0]):
         for center in range(table.shape[1]):
-            inside = center < len(centers)
-            table[axis, center] = (centers[center, axis] - origin[axis]) * scale if inside else np.inf
+            is_real = center < len(centers)
+            table[axis, center] = (centers[center, axis] - frame.origin[axis]) * frame.scale if is_real else np.inf
 
 
 @inline
-def fill_tile(points: Any, rows: Any, origin: Any, scale: float, tile: Any) -> None:
-    """Copy `rows` into a tile; the last row fills any spare lanes."""
+def fill_tile(points: np.ndarray, rows: np.ndarray, frame: Frame, tile: np.ndarray) -> None:
+    """Copy up to TILE `rows` of the (n, d) points into a (d, TILE) tile. The last row fills any spare lanes."""
     for lane in range(TILE):
-        point = points[rows[min(lane, len(rows) - 1)]]
+        point = points[uint32(rows[min(lane, len(rows) - 1)])]
         for axis in range(len(point)):
-            tile[axis, lane] = (point[axis] - origin[axis]) * scale
-
-
-@inline
-def box_gaps(low: Any, high: Any, table: Any, dimensions: int, count: int, gaps: Any) -> Any:
-    """Fill in the squared distance from a box to each of the first `count` centres. Returns the least of
-    them, and a squared distance within which every point of the box has a centre."""
-    closest = reach = full(LANES, np.inf, np.float32)
-    for first in range(0, count, LANES):
-        near = far = where(lane_numbers(LANES) < count - first, full(LANES, 0, np.float32), np.inf)
-        for axis in range(dimensions):
-            coordinate = load(table, axis * table.shape[1] + first, LANES)
-            below, above = low[axis] - coordinate, coordinate - high[axis]
-            gap, span = maximum(maximum(below, above), 0), minimum(below, above)
-            near += gap * gap
-            far += span * span
-        store(gaps, first, near)
-        closest, reach = minimum(near, closest), minimum(far, reach)
-    return lowest(closest), lowest(reach)
-
-
-@inline
-def list_within(gaps: Any, count: int, beyond: float, limit: float, candidates: Any) -> int:
-    """List the centres whose gap is over `beyond` and at most `limit`, and return how many there are."""
-    found = 0
-    for first in range(0, count, LANES):
-        gap = load(gaps, first, LANES)
-        close = (gap > beyond) & (gap <= limit) & (lane_numbers(LANES) < count - first)
-        store(candidates, found, compress(close, lane_numbers(LANES) + first))
-        found += count_bits(bits(close))
-    return found
-
-
-@inline
-def screen(tile: Any, table: Any, dimensions: int, candidates: Any, count: int) -> Any:
-    """For each lane: the nearest candidate, and the squared distances to it and to the runner-up.
-    With constant `dimensions`, the inner loop unrolls and the tile stays in registers."""
-    best = second = full(TILE, np.inf, np.float32)
-    winner = full(TILE, candidates[0], np.int32)
-    # With many dimensions, one centre's sum would wait on itself, so two go side by side.
-    paired = count // 2 * 2 if dimensions > 4 else 0
-    for place in range(0, paired, 2):
-        center, other = np.uint32(candidates[place]), np.uint32(candidates[place + 1])
-        distance = other_distance = full(TILE, -0.0, np.float32)
-        for axis in range(dimensions):
-            values = load(tile, axis * TILE, TILE)
-            difference, other_difference = values - table[axis, center], values - table[axis, other]
-            distance += difference * difference
-            other_distance += other_difference * other_difference
-        winner, best, second = _ranked(center, distance, winner, best, second)
-        winner, best, second = _ranked(other, other_distance, winner, best, second)
-    for place in range(paired, count):
-        center, distance = np.uint32(candidates[place]), full(TILE, -0.0, np.float32)
-        for axis in range(dimensions):
-            difference = load(tile, axis * TILE, TILE) - table[axis, center]
-            distance += difference * difference
-        winner, best, second = _ranked(center, distance, winner, best, second)
-    return winner, best, second
-
-
-@inline
-def _ranked(center: Any, distance: Any, winner: Any, best: Any, second: Any) -> Any:
-    return where(distance < best, center, winner), minimum(distance, best), minimum(maximum(distance, best), second)
-
-
-@inline
-def rounding_slack(tile: Any) -> Any:
-    """For each lane, how far rounding its coordinates to float32 can have moved a distance."""
-    norm = full(TILE, 1e-24, np.float32)
-    for axis in range(len(tile)):
-        values = load(tile, axis * TILE, TILE)
-        norm += values * values
-    return sqrt(norm) * ROUNDING
-
-
-@inline
-def at_most(squared: Any, slack: Any, dimensions: int) -> Any:
-    """An upper bound on the true distance behind a screened one."""
-    return sqrt(squared) * (1 + (dimensions / 4 + 2) * ROUNDING) + slack
-
-
-@inline
-def at_least(squared: Any, slack: Any, dimensions: int) -> Any:
-    return sqrt(minimum(squared, 1e36)) * (1 - (dimensions / 4 + 2) * ROUNDING) - slack
-
-
-@inline
-def doubtful(best: Any, second: Any, slack: Any, dimensions: int, used: int) -> int:
-    """The lanes, of the first `used`, that only `settle` can decide."""
-    return ~bits(at_least(second, slack, dimensions) > at_most(best, slack, dimensions)) & first_lanes(used)
+            tile[axis, lane] = (point[axis] - frame.origin[axis]) * frame.scale
 
 
 @inline
 def first_lanes(count: int) -> int:
+    """A mask, as an integer, of the first `count` lanes of a tile."""
     return -1 if count >= TILE else (1 << count) - 1
 
 
 @inline
-def squared_distance(point: Any, center: Any) -> float:
-    distance, axis = 0.0, 0
-    if len(point) >= 8:
-        sums = full(8, 0, np.float64)
-        while axis + 8 <= len(point):
-            differences = load(point, axis, 8) - load(center, axis, 8)
-            sums += differences * differences
-            axis += 8
-        distance = total(sums)
-    while axis < len(point):
-        difference = point[np.uint64(axis)] - center[np.uint64(axis)]
-        distance += difference * difference
-        axis += 1
-    return distance
+def box_gaps(
+    low: np.ndarray, high: np.ndarray, table: np.ndarray, dimensions: int, count: int, gaps: np.ndarray
+) -> tuple[float, float]:
+    """Fill `gaps` with the squared distance from a box to each of the table's first `count` centres.
+
+    Returns the least of them, and a squared distance within which every point of the box has a centre.
+    """
+    closest = reach = full(LANES, np.inf, np.float32)
+    for first in range(0, count, LANES):
+        near = far = where(lane_numbers(LANES) < count - first, full(LANES, 0, np.float32), np.inf)
+        for axis in range(dimensions):
+            coordinates = load(table, axis * table.shape[1] + first, LANES)
+            below = low[axis] - coordinates
+            above = coordinates - high[axis]
+            to_near_side = maximum(maximum(below, above), 0)
+            to_far_side = minimum(below, above)
+            near += to_near_side * to_near_side
+            far += to_far_side * to_far_side
+        store(gaps, first, near)
+        closest = minimum(near, closest)
+        reach = minimum(far, reach)
+    return lowest(closest), lowest(reach)
 
 
 @inline
-def scramble(value: int) -> int:
-    """A 63-bit hash of a whole number."""
-    value = (value ^ value >> 31) * 0x2545F4914F6CDD1D + 0x1B873593
-    value = (value ^ value >> 29) * 0x5851F42D4C957F2D
-    return (value ^ value >> 32) & 0x7FFFFFFFFFFFFFFF
+def list_within(gaps: np.ndarray, count: int, beyond: float, limit: float, candidates: np.ndarray) -> int:
+    """List the centres whose gap is over `beyond` and at most `limit`, and return how many there are."""
+    found = 0
+    for first in range(0, count, TILE):
+        size = min(TILE, count - first)
+        close = 0
+        for offset in range(0, size, LANES):
+            gap = load(gaps, first + offset, LANES)
+            close |= bits((gap > beyond) & (gap <= limit)) << offset
+        close &= first_lanes(size)
+        while close:
+            candidates[uint32(found)] = first + first_bit(close)
+            found += 1
+            close &= close - 1
+    return found
+
+
+class _Ranking(NamedTuple):
+    """For each lane: the nearest centre so far, and the squared distances to it and to the runner-up."""
+
+    winner: Vector
+    best: Vector
+    second: Vector
 
 
 @inline
-def settle(point: Any, centers: Any, seed: int) -> int:
-    """The nearest centre in float64. A tie goes by lot, drawn from the seed and the point's coordinates,
-    so equal points stay together and every algorithm draws the same."""
-    ticket = seed
-    for axis in range(len(point)):
-        ticket = scramble(ticket) ^ np.float64(point[axis] + 0.0).view(np.int64)
-    ticket = scramble(ticket)
-    winner, best = 0, np.inf
-    for center in range(len(centers)):
-        distance = squared_distance(point, centers[center])
-        if distance < best or (distance == best and scramble(ticket + center) > scramble(ticket + winner)):
-            winner, best = center, distance
-    return winner
+def _ranked(ranking: _Ranking, center: int, distance: Vector) -> _Ranking:
+    return _Ranking(
+        where(distance < ranking.best, center, ranking.winner),
+        minimum(distance, ranking.best),
+        minimum(maximum(distance, ranking.best), ranking.second),
+    )
+
+
+@inline
+def _plus_square(sums: Vector, differences: Vector) -> Vector:
+    return sums + differences * differences
+
+
+@inline
+def screen(
+    tile: np.ndarray, table: np.ndarray, dimensions: int, candidates: np.ndarray, count: int
+) -> tuple[Vector, Vector, Vector]:
+    """Compare a (d, TILE) tile with the first `count` candidates, which are columns of the table.
+
+    Returns for each lane the nearest candidate, and the squared distances to it and to the runner-up. With constant
+    `dimensions`, the inner loop unrolls and the samples stay in registers.
+    """
+    winners = scratch(TILE, np.int32)
+    bests = scratch(TILE, np.float32)
+    seconds = scratch(TILE, np.float32)
+    zero = full(_STRIP, -0.0, np.float32)  # adding to minus zero is exact, so the compiler drops it
+    nowhere = full(_STRIP, np.inf, np.float32)
+    # With more dimensions, one centre's sum would wait on itself, so four go side by side.
+    in_fours = count // 4 * 4 if dimensions > 4 else 0
+    for first in range(0, TILE, _STRIP):
+        ranking = _Ranking(full(_STRIP, candidates[0], np.int32), nowhere, nowhere)
+        for place in range(0, in_fours, 4):
+            a = uint32(candidates[place])
+            b = uint32(candidates[place + 1])
+            c = uint32(candidates[place + 2])
+            d = uint32(candidates[place + 3])
+            to_a = to_b = to_c = to_d = zero
+            for axis in range(dimensions):
+                values = load(tile, axis * TILE + first, _STRIP)
+                to_a = _plus_square(to_a, values - table[axis, a])
+                to_b = _plus_square(to_b, values - table[axis, b])
+                to_c = _plus_square(to_c, values - table[axis, c])
+                to_d = _plus_square(to_d, values - table[axis, d])
+            ranking = _ranked(_ranked(ranking, a, to_a), b, to_b)
+            ranking = _ranked(_ranked(ranking, c, to_c), d, to_d)
+        for place in range(in_fours, count):
+            center = uint32(candidates[uint32(place)])
+            distance = zero
+            for axis in range(dimensions):
+                distance = _plus_square(distance, load(tile, axis * TILE + first, _STRIP) - table[axis, center])
+            ranking = _ranked(ranking, center, distance)
+        store(winners, first, ranking.winner)
+        store(bests, first, ranking.best)
+        store(seconds, first, ranking.second)
+    return load(winners, 0, TILE), load(bests, 0, TILE), load(seconds, 0, TILE)
+
+
+@inline
+def squared_lengths(tile: np.ndarray) -> Vector:
+    """Of each sample in a (d, TILE) tile. Rounding it to float32 moved it by ROUNDING of its length at most."""
+    lengths = full(TILE, TINY, np.float32)
+    for axis in range(len(tile)):
+        lengths = _plus_square(lengths, load(tile, axis * TILE, TILE))
+    return lengths
+
+
+@inline
+def squared_reach(low: np.ndarray, high: np.ndarray) -> float:
+    """No less than `squared_lengths` of any sample in a box."""
+    reach = TINY
+    for axis in range(len(low)):
+        reach += max(low[axis] * low[axis], high[axis] * high[axis])
+    return reach
+
+
+@inline
+def doubtful(best: Vector, second: Vector, lengths: Vector, dimensions: int, used: int) -> int:
+    """The lanes, of the first `used`, that only `settle` can decide. All three vectors are squared.
+
+    A distance is off by at most a share `error` of itself, plus ROUNDING of the sample's length. The test that the
+    two stay apart needs no square roots, since (a + b)² <= (1 + t) a² + (1 + 1/t) b² for any t.
+    """
+    error = (dimensions / 4 + 2) * ROUNDING
+    margin = 1 + _CLOSE_CALL + 5 * error
+    sure = second > best * margin + lengths * (5 * ROUNDING**2 / _CLOSE_CALL)
+    return ~bits(sure) & first_lanes(used)

@@ -66,6 +66,7 @@ class FitSettings:
     max_swaps: int = 200
     min_gain: float = 0.0  # stop when an iteration lowers the inertia by less than this share
     relaxation: float = 1.0  # how far centres go towards their means; below 2 the inertia still falls
+    float32_centers: bool = False  # round the final centres to float32, before the final labels are taken
 
     def __post_init__(self) -> None:
         check_number("The number of clusters", self.k, 1)

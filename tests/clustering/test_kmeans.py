@@ -1,16 +1,18 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn import cluster, metrics
+from sklearn import cluster, datasets, metrics
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import kmeans_studio as ks
+from kmeans_studio.settings.fit import FitSettings
 from tests.making import SEVEN, blobs
 
 
@@ -74,7 +76,7 @@ def test_both_algorithms_follow_scikit_learn(seed):
         assert (ours.labels_ == theirs.labels_).all()
         assert ours.n_iter_ == theirs.n_iter_
         assert ours.inertia_ == pytest.approx(theirs.inertia_, rel=1e-9)
-        assert (np.diff(ours.inertia_history_) <= 0).all()
+        assert (np.diff(ours.inertia_history_) < 0).all()
     assert (points == before).all()
 
 
@@ -84,6 +86,7 @@ def test_elkan_skips_distances_and_agrees_on_ties():
         ks.KMeans(20, init="random", swaps=False, algorithm=x, random_state=0).fit(points) for x in ("lloyd", "elkan")
     )
     assert (lloyd.labels_ == elkan.labels_).all()
+    assert lloyd.distances_skipped_ != elkan.distances_skipped_
     assert ks.KMeans(30, algorithm="elkan", swaps=False).fit(blobs(5000, 16, 10)).distances_skipped_ > 0.3
 
 
@@ -105,8 +108,8 @@ def test_weights_equal_repetition():
 
 @pytest.mark.parametrize("init", ["k-means++", "random", "positions"])
 def test_restarts_keep_the_lowest_inertia(init):
-    model = ks.KMeans(12, init=init, n_init=6, swaps=False).fit(points := blobs(600, 2, 12))
-    assert len(set(model.restart_inertias_)) > 1 or init == "k-means++"
+    model = ks.KMeans(12, init=init, n_init=6, swaps=False).fit(points := blobs(600, 2, 40))
+    assert len(set(model.restart_inertias_.round(3))) > 2
     assert model.inertia_ == pytest.approx(model.restart_inertias_.min())
     assert (model.labels_ == gaps(points, model.cluster_centers_).argmin(1)).all()
 
@@ -196,8 +199,8 @@ def test_published_sets(corpus, name):
 
 def test_points_without_weight_are_labelled_too():
     with pytest.warns(UserWarning):
-        model = ks.KMeans(4).fit(points := column(6, 10, 15, 17), sample_weight=[1, 1, 0, 0])
-    assert (model.labels_ == model.predict(points)).all()
+        model = ks.KMeans(4).fit(column(6, 10, 15, 17), sample_weight=[1, 1, 0, 0])
+    assert model.cluster_centers_[model.labels_].ravel().tolist() == [6, 10, 10, 10]
 
 
 def test_scikit_learns_output_setting_and_error():
@@ -206,3 +209,44 @@ def test_scikit_learns_output_setting_and_error():
     assert (list(out.index), list(out.columns)) == (list("abcdefg"), ["kmeans0", "kmeans1"])
     with pytest.raises(NotFittedError):
         ks.KMeans().predict(SEVEN)
+
+
+def test_the_not_fitted_error_survives_a_trip_between_processes():
+    with pytest.raises(NotFittedError) as caught:
+        ks.KMeans().predict(SEVEN)
+    assert isinstance(pickle.loads(pickle.dumps(caught.value)), NotFittedError)
+
+
+@pytest.mark.parametrize("max_iter", [1, 2, 3, 5, 8, 300])
+def test_swaps_stay_within_max_iter(max_iter):
+    points = datasets.load_iris().data
+    for seed in range(10):
+        model = ks.KMeans(7, init="random", n_init=1, max_iter=max_iter, random_state=seed).fit(points)
+        iterations = len(model.inertia_history_) - 1
+        assert iterations <= model.n_iter_ <= min(iterations + 1, max_iter)
+        assert (np.diff(model.inertia_history_) < 0).all()
+        if max_iter == 1:
+            assert model.inertia_ == pytest.approx(clone(model).set_params(swaps=False).fit(points).inertia_)
+
+
+@pytest.mark.parametrize("method", ["predict", "transform", "score"])
+@pytest.mark.parametrize("centers", [np.ones((2, 1)), np.ones((2, 9)), np.ones((0, 2)), [1, 2], [[np.nan, 1]]])
+def test_centres_set_by_hand_are_checked(method, centers):
+    model = ks.KMeans(2).fit(SEVEN)
+    model.cluster_centers_ = centers
+    with pytest.raises(ks.SettingsError, match="cluster_centers_"):
+        getattr(model, method)(SEVEN)
+
+
+def test_centres_set_by_hand_need_no_fit():
+    model = ks.KMeans(2)
+    model.cluster_centers_ = [[3, 3], [4, 4]]
+    assert model.predict(SEVEN).tolist() == [0, 0, 0, 0, 0, 0, 1]
+
+
+def test_settings_with_given_centres_are_plain_values():
+    centers = SEVEN[:2].copy()
+    settings = FitSettings(k=2, init=centers)
+    centers[0] = 9
+    assert settings == FitSettings(k=2, init=SEVEN[:2].tolist()) != replace(settings, init=centers)
+    assert len({settings, replace(settings)}) == 1
