@@ -10,6 +10,8 @@ from importlib.metadata import version
 import numpy as np
 
 from benchmarks.common import STUDIO, run_process, scratch_folder, table
+from kmeans_studio.native.processor import register_lanes
+from kmeans_studio.native.threads import thread_count
 
 FILE_BYTES = int(os.environ.get("KMEANS_STUDIO_STREAM_BYTES", 2_000_000_000))
 PEER_SHARE = 0.02  # the peer would take many minutes, so it gets this share of the rows
@@ -83,7 +85,7 @@ def _measure(suffix, write):
     peer = f"pandas {version('pandas')}, scikit-learn {version('scikit-learn')}"
     peer_rate = peer_megabytes / peer_seconds
     rate = megabytes / seconds
-    return table(
+    rows = table(
         [f"From `{suffix}`", "MB read", "Seconds", "MB a second", "Speed", "Peak MB"],
         [
             [peer, f"{peer_megabytes:,.0f}", f"{peer_seconds:.1f}", f"{peer_rate:.0f}", "1", f"{peer_peak:.0f}"],
@@ -97,6 +99,7 @@ def _measure(suffix, write):
             ],
         ],
     )
+    return f"{rows}\n\nOn {thread_count()} cores, with vectors of {32 * register_lanes()} bits."
 
 
 def from_csv():

@@ -2,14 +2,12 @@
 
 import datetime
 import gzip
-import io
 import json
 import random
 import subprocess
 import sys
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -30,15 +28,10 @@ from kmeans_studio.formats.tables import (
     write_centres,
     write_labelled,
 )
+from tests.formats.table_files import saved, workbook
 
 FRAME = pd.DataFrame({"who": ["Zoë", "=b", "c"], "x": [1.5, -3.25, 1200.5], "y": [2, 4, 7]})
 POINTS = FRAME[["x", "y"]].to_numpy()
-
-
-def saved(write):
-    file = io.BytesIO()
-    write(file)
-    return file.getvalue()
 
 
 def xls():
@@ -47,16 +40,6 @@ def xls():
     for row, cells in enumerate([list(FRAME), *FRAME.to_numpy().tolist()]):
         for column, cell in enumerate(cells):
             sheet.write(row, column, cell)
-    return saved(book.save)
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
     return saved(book.save)
 
 

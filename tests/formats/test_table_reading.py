@@ -3,7 +3,6 @@ import random
 from dataclasses import replace
 
 import numpy as np
-import openpyxl
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -19,6 +18,7 @@ from kmeans_studio.formats.tables import (
     write_labelled,
 )
 from kmeans_studio.settings import limits
+from tests.formats.table_files import workbook
 
 NAN = np.nan
 POINTS = [[1.5, 2], [-3.25, 4], [1200.5, 7]]
@@ -26,18 +26,6 @@ POINTS = [[1.5, 2], [-3.25, 4], [1200.5, 7]]
 
 def points(table):
     return table.values(table.default_columns)
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
 
 
 def npy(array):

@@ -40,9 +40,9 @@ def open_content(content: Content) -> Iterator[Opened]:
 
 
 class Source(ABC):
-    separator = ""  # only text has one
+    separator = ""  # only text has one, which is known once `layout` is
     sheets: tuple[str, ...] = ()  # only a workbook has them
-    sheet: str | None = None
+    sheet: str | None = None  # the one that is read, once `layout` is known
     row_word = "row"  # what a notice calls a place in the file
     # Whether a text export needs a byte-order mark, without which Excel misreads accents. None: if it has accents.
     byte_order_mark: bool | None = None

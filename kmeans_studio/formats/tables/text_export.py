@@ -37,6 +37,12 @@ def _escaped(cells: pa.Array, separator: str) -> pa.Array:
     return pc.if_else(needs_quotes, in_quotes, cells)
 
 
+def _label_cells(labels: pa.Array, names: Sequence[str] | None, separator: str) -> pa.Array:
+    if names is None:
+        return labels.cast(pa.string())
+    return _escaped(arrow.from_strings(names), separator).take(labels)
+
+
 def write_text(
     path: Path,
     header: list[str],
@@ -53,13 +59,7 @@ def write_text(
         ]
         block.forget_numbers()
         labels = pa.array(part.labels, mask=part.labels < 0)
-        for names in added:
-            cells = (
-                labels.cast(pa.string())
-                if names is None
-                else _escaped(arrow.from_strings(names), separator).take(labels)
-            )
-            columns.append(cells.fill_null(""))
+        columns += [_label_cells(labels, names, separator).fill_null("") for names in added]
         columns[-1] = pc.binary_join_element_wise(columns[-1], "\r\n", "")
         return arrow.joined_bytes(pc.binary_join_element_wise(*columns, separator)), block.fraction
 

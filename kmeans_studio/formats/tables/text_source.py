@@ -76,9 +76,9 @@ def _split_lines(text: str) -> list[str]:
 def _split_delimited(text: str, separator: str, length: int) -> list[pa.Array] | None:
     has_quotes = '"' in text
     has_spaces = " " in text
-    if not separator.isascii() or (
-        has_quotes and has_spaces and re.search(rf'(?m)(^|{re.escape(separator)}) +"', text)
-    ):
+    if not separator.isascii():
+        return None
+    if has_quotes and has_spaces and re.search(rf'(?m)(^|{re.escape(separator)}) +"', text):
         return None  # to pyarrow, a quote after a space is part of the cell
     data = text.encode("utf-8", "surrogateescape")
     names = [str(position) for position in range(length)]
@@ -94,7 +94,7 @@ def _split_delimited(text: str, separator: str, length: int) -> list[pa.Array] |
     columns = [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
     if has_quotes and any(re.search(b"[\r\n]", arrow.joined_bytes(column)) for column in columns):
         return None
-    if has_spaces and '" ' not in text:
+    if has_spaces and '" ' not in text:  # as `csv` does, but never inside quotes
         return [pc.ascii_ltrim(column, " ") for column in columns]
     return columns
 
