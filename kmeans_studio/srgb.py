@@ -7,7 +7,7 @@ arrays whose last axis holds the channels. `imaging.colour` has the fast convers
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kmeans_studio.palette import CLEAR, Colour
+from kmeans_studio.palette import CLEAR
 
 # The curve is a straight line near black, and a power of an offset value above that.
 CURVE_KNEE = 0.04045
@@ -86,9 +86,3 @@ def cut_out(rgba: np.ndarray) -> np.ndarray:
 def is_clear(rgba: ArrayLike) -> np.ndarray:
     """Which of (..., 4) colours show nothing: those of alpha 0, whatever colour they hide."""
     return np.asarray(rgba)[..., 3] == 0
-
-
-def as_seen(colour: Colour) -> Colour:
-    """The colour itself, or `CLEAR` for any that shows nothing, so that all of those compare equal."""
-    *_, alpha = colour
-    return colour if alpha else CLEAR

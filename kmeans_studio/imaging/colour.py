@@ -5,64 +5,57 @@ the errors over a black and a white ground: the colour shrinks towards mid-grey 
 colour of a clear pixel counts for nothing. An opaque colour has its usual coordinates and a fourth of 0.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from kmeans_studio import srgb
 from kmeans_studio.clustering.tiles import LANES
 from kmeans_studio.native.compiling import frozen, inline, kernel
-from kmeans_studio.native.simd import convert, full, load, reinterpret, sqrt, store, where
+from kmeans_studio.native.simd import Vector, bits, convert, full, load, reinterpret, sqrt, store, where
 from kmeans_studio.palette import Colour
+from kmeans_studio.srgb import CURVE_KNEE, CURVE_OFFSET, CURVE_POWER, CURVE_SLOPE
 
-# The sRGB curve is u^2.4, which is u^2 times this polynomial in the root of u, to one part in a million.
-_ROOTS = np.sqrt(np.linspace(0.09, 1, 40))
-_CURVE = np.linalg.lstsq(np.vander(_ROOTS, 7), _ROOTS**0.8)[0].astype(np.float32)
-_CONES = np.array(
-    [
-        [0.4122214708, 0.5363325363, 0.0514459929],
-        [0.2119034982, 0.6806995451, 0.1073969566],
-        [0.0883024619, 0.2817188376, 0.6299787005],
-    ]
-)
-_OPPONENTS = np.array(
-    [
-        [0.2104542553, 0.7936177850, -0.0040720468],
-        [1.9779984951, -2.4285922050, 0.4505937099],
-        [0.0259040371, 0.7827717662, -0.8086757660],
-    ]
-)
-_CONES_32 = _CONES.astype(np.float32)
 OPAQUE = 0xFF000000  # packed pixels from here up have alpha 255
 VISIBLE = 0x01000000  # and below here alpha 0
 
+# The sRGB curve is u^2.4, which is u^2 times this polynomial in the root of u, to one part in a million.
+_ROOTS = np.sqrt(np.linspace(0.09, 1, 40))
+_CURVE = np.linalg.lstsq(np.vander(_ROOTS, 7), _ROOTS ** (2 * (CURVE_POWER - 2)))[0].astype(np.float32)
+_CONES = srgb.TO_CONES.astype(np.float32)
+_INVERSE_ROOT_BITS = 0x54A2FA8C  # less a third of a float's bits, this is nearly its inverse cube root
+
 
 class Space(NamedTuple):
-    """Coordinates are `matrix @ responses`; the last rows of `numbers` are mid-grey and (fade, toe, 0)."""
+    """An opaque colour's coordinates are `matrix @ responses`."""
 
     cones: bool  # responses are cube roots of cone signals; otherwise the sRGB bytes themselves
-    numbers: np.ndarray
+    matrix: np.ndarray  # (3, 3)
+    grey: np.ndarray  # (3,) halfway from black to white, where a colour goes as it fades
+    fade: float  # half the distance from black to white, and minus the fourth coordinate of a clear pixel
+    flare: float  # light that is added to every cone signal
 
 
-def make_space(cones: bool, matrix: np.ndarray, toe: float = 0.0) -> Space:
-    ends = np.cbrt([toe, 1 + toe]) if cones else np.array([0.0, 255.0])
-    black, white = np.outer(ends, matrix.sum(1))
-    fade = np.linalg.norm(white - black) / 2
-    return Space(cones, np.vstack([matrix, (black + white) / 2, [fade, toe, 0]]).astype(np.float32))
+def make_space(cones: bool, matrix: np.ndarray, flare: float = 0.0) -> Space:
+    responses = np.cbrt([flare, 1 + flare]) if cones else np.array([0.0, 255.0])
+    black, white = np.outer(responses, matrix.sum(1))
+    grey = (black + white) / 2
+    fade = float(np.linalg.norm(white - black)) / 2
+    return Space(cones, matrix.astype(np.float32, "C"), grey.astype(np.float32), fade, flare)
+
+
+def seen_space(red_green: float = 1.0, yellow_blue: float = 1.0) -> Space:
+    """Oklab with its colour axes scaled, and with a screen's flare, which hides differences between near-blacks."""
+    return make_space(True, srgb.TO_OPPONENTS * [[1], [red_green], [yellow_blue]], flare=0.002)
 
 
 PLAIN_SRGB = make_space(False, np.eye(3))
 # Turning sRGB so that grey is an axis changes no distance, and lets boxes fit a photo's colours closely.
 _GREY_FIRST = np.array([[1, 1, 1], [1, -2, 1], [1, 0, -1]]) / np.sqrt([[3], [6], [2]])
-SPACES = {"srgb": make_space(False, _GREY_FIRST), "oklab": make_space(True, _OPPONENTS)}
+SPACES = {"srgb": make_space(False, _GREY_FIRST), "oklab": make_space(True, srgb.TO_OPPONENTS)}
 # Oklab near grey, but linear in sRGB values, so that diffused error keeps their mean.
-OPPONENT_SRGB = make_space(False, _OPPONENTS @ _CONES / 255)
-# Oklab with the flare of a real screen, which hides differences between near-blacks.
-_TOE = 0.005
-SEEN = make_space(True, _OPPONENTS, _TOE)
-# A palette must span the picture's colours, since dither can mix a lightness but not a missing hue.
-FITTING = {**SPACES, "oklab": make_space(True, _OPPONENTS * [[1], [1.1], [1.5]], _TOE)}
-# The eye resolves colour less finely than lightness, so grain in colour costs less.
-DITHERING = make_space(True, _OPPONENTS * [[1], [0.61], [0.72]], _TOE)
+OPPONENT_SRGB = make_space(False, srgb.TO_OPPONENTS @ srgb.TO_CONES / 255)
+SEEN = seen_space()
 
 
 def pack(rgba: np.ndarray) -> np.ndarray:
@@ -91,64 +84,85 @@ def coordinates(packed: np.ndarray, space: Space) -> np.ndarray:
     return out[:, : packed.size]
 
 
+def points_of(packed: np.ndarray, space: Space, dimensions: int = 4) -> np.ndarray:
+    """(n, dimensions) float64 for n packed colours, as clustering takes them."""
+    return np.ascontiguousarray(coordinates(packed, space)[:dimensions].T, float)
+
+
 def colours_at(points: np.ndarray, space: Space, opaque: np.ndarray | None = None) -> np.ndarray:
     """The (n, 4) sRGB bytes of (n, 3 or 4) coordinates. Rows marked `opaque` get alpha 255."""
-    matrix, grey, (fade, toe, _) = space.numbers[:3].astype(float), space.numbers[3], space.numbers[4]
-    alpha = np.clip(1 + points[:, 3:] / fade, 1 / 255, 1) if points.shape[1] == 4 else np.ones((len(points), 1))
-    values = ((points[:, :3] - grey) / alpha + grey) @ np.linalg.inv(matrix).T
+    alpha = np.ones((len(points), 1))
+    if points.shape[1] == 4:
+        alpha = np.clip(1 + points[:, 3:] / space.fade, 1 / 255, 1)
+    unfaded = (points[:, :3] - space.grey) / alpha + space.grey
+    responses = unfaded @ np.linalg.inv(space.matrix.astype(float)).T
     if space.cones:
-        light = np.clip((values**3 - toe) @ np.linalg.inv(_CONES).T, 0, 1)
-        values = 255 * np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+        encoded = srgb.from_linear((responses**3 - space.flare) @ np.linalg.inv(srgb.TO_CONES).T)
+    else:
+        encoded = responses / 255
     if opaque is not None:
         alpha[opaque] = 1
-    return np.hstack([values, alpha * 255]).round().clip(0, 255).astype(np.uint8)
+    return srgb.to_bytes(np.hstack([encoded, alpha]))
 
 
 @inline
-def _linear(level: Any) -> Any:
-    base = level * (1 / 255 / 1.055) + 0.055 / 1.055
-    root, power = sqrt(base), full(LANES, _CURVE[0], np.float32)
+def _linear(level: Vector) -> Vector:
+    base = level * (1 / 255 / (1 + CURVE_OFFSET)) + CURVE_OFFSET / (1 + CURVE_OFFSET)
+    root = sqrt(base)
+    power = full(LANES, _CURVE[0], np.float32)
     for term in range(1, len(_CURVE)):
         power = power * root + _CURVE[term]
-    return where(level <= 10, level * (1 / 255 / 12.92), power * base * base)
+    return where(level <= 255 * CURVE_KNEE, level * (1 / 255 / CURVE_SLOPE), power * base * base)
 
 
 @inline
-def _cube_root(value: Any) -> Any:
-    # Newton's method on the inverse root needs no division; a third of the exponent is the first guess.
-    exponent = convert(reinterpret(value, np.int32), np.float32)
-    inverse = reinterpret(0x54A2FA8C - convert(exponent * (1 / 3), np.int32), np.float32)
+def _cube_root(value: Vector) -> Vector:
+    # Newton's method on the inverse root needs no division.
+    as_whole = convert(reinterpret(value, np.int32), np.float32)
+    inverse = reinterpret(_INVERSE_ROOT_BITS - convert(as_whole * (1 / 3), np.int32), np.float32)
+    third = value * (1 / 3)
     for _ in range(3):
-        inverse += inverse * (1 - value * inverse * inverse * inverse) * (1 / 3)
+        inverse *= 4 / 3 - (third * inverse) * (inverse * inverse)
     return value * inverse * inverse
 
 
 @inline
-def _row(matrix: Any, row: int, first: Any, second: Any, third: Any) -> Any:
-    return first * matrix[row, 0] + second * matrix[row, 1] + third * matrix[row, 2]
+def _times_row(matrix: np.ndarray, row: int, first: Vector, second: Vector, third: Vector) -> Vector:
+    place = 3 * row
+    return first * matrix.flat[place] + second * matrix.flat[place + 1] + third * matrix.flat[place + 2]
 
 
 @inline
-def store_coordinates(pixels: Any, space: Any, out: Any, position: int, stride: int) -> None:
-    """Convert a vector of packed pixels, and store the four coordinates `stride` apart."""
-    numbers, pixels = space.numbers, reinterpret(pixels, np.int32)
-    red, green = convert(pixels & 255, np.float32), convert(pixels >> 8 & 255, np.float32)
-    blue = convert(pixels >> 16 & 255, np.float32)
+def store_coordinates(pixels: Vector, space: Space, out: np.ndarray, position: int, stride: int) -> None:
+    """Convert `LANES` packed pixels, and store their four coordinates in `out` from `position`, `stride` apart."""
+    pixels = reinterpret(pixels, np.int32)
+    first = convert(pixels & 255, np.float32)
+    second = convert(pixels >> 8 & 255, np.float32)
+    third = convert(pixels >> 16 & 255, np.float32)
     if space.cones:
-        r, g, b, toe = _linear(red), _linear(green), _linear(blue), numbers[4, 1]
-        first = _cube_root(_row(_CONES_32, 0, r, g, b) + toe + 1e-30)
-        second = _cube_root(_row(_CONES_32, 1, r, g, b) + toe + 1e-30)
-        third = _cube_root(_row(_CONES_32, 2, r, g, b) + toe + 1e-30)
-    else:
-        first, second, third = red, green, blue
-    faded = convert(255 - (pixels >> 24), np.float32) * (1 / 255)
+        red = _linear(first)
+        green = _linear(second)
+        blue = _linear(third)
+        flare = space.flare + 1e-30  # the inverse root of 0 would be infinite
+        first = _cube_root(_times_row(_CONES, 0, red, green, blue) + flare)
+        second = _cube_root(_times_row(_CONES, 1, red, green, blue) + flare)
+        third = _cube_root(_times_row(_CONES, 2, red, green, blue) + flare)
+    alpha = pixels >> 24
+    if not bits(alpha != 255):
+        for axis in range(3):
+            store(out, position + axis * stride, _times_row(space.matrix, axis, first, second, third))
+        store(out, position + 3 * stride, full(LANES, 0, np.float32))
+        return
+    faded = convert(255 - alpha, np.float32) * (1 / 255)
     for axis in range(3):
-        value, grey = _row(numbers, axis, first, second, third), numbers[3, axis]
-        store(out, position + axis * stride, where(pixels >> 24 == 0, grey, value + (grey - value) * faded))
-    store(out, position + 3 * stride, faded * -numbers[4, 0])
+        solid = _times_row(space.matrix, axis, first, second, third)
+        grey = space.grey[axis]
+        store(out, position + axis * stride, where(alpha == 0, grey, solid + (grey - solid) * faded))
+    store(out, position + 3 * stride, faded * -space.fade)
 
 
 @kernel
-def _convert_all(packed: Any, space: Any, out: Any) -> None:
+def _convert_all(packed: np.ndarray, space: Space, out: np.ndarray) -> None:
+    """`packed` is (n,) for a whole number of vectors, and `out` is (4, n)."""
     for position in range(0, len(packed), LANES):
         store_coordinates(load(packed, position, LANES), space, out, position, len(packed))

@@ -9,16 +9,44 @@ class Effort(NamedTuple):
     samples: int  # pixels counted for the histogram
     bins: int  # the fewest bins worth fitting
     min_gain: float  # of one iteration, as a share of the inertia
-    swaps: tuple[int, int, int]  # rounds: the fewest and most for a photo (a megapixel earns one), for artwork
-    reach: tuple[int, int]  # rows above, and vectors across, that the automatic dither may copy from
-    bit_price: float  # the squared error that one bit is worth, in typical squared errors
-    restarts: int = 0  # divided by K, since few centres are the most easily stuck
+    fewest_swaps: int  # rounds, for a photo; each megapixel earns one more
+    most_swaps: int
+    artwork_swaps: int
+    restarts: int  # divided by K, since few centres are the most easily stuck
+    copied_rows: int  # how many rows above the automatic dither may copy from
 
 
 EFFORT = {
-    "fast": Effort(2**15, 1000, 0.01, (0, 0, 1), (1, 1), 0.25),
-    "balanced": Effort(98_304, 2800, 0.003, (0, 3, 8), (1, 1), 0.25),
-    "best": Effort(2**22, 30_000, 0.00002, (40, 40, 40), (15, 4), 0.27, 128),
+    "fast": Effort(
+        samples=2**15,
+        bins=1000,
+        min_gain=0.01,
+        fewest_swaps=0,
+        most_swaps=0,
+        artwork_swaps=1,
+        restarts=0,
+        copied_rows=1,
+    ),
+    "balanced": Effort(
+        samples=98_304,
+        bins=2800,
+        min_gain=0.003,
+        fewest_swaps=0,
+        most_swaps=3,
+        artwork_swaps=8,
+        restarts=0,
+        copied_rows=1,
+    ),
+    "best": Effort(
+        samples=2**22,
+        bins=30_000,
+        min_gain=0.00002,
+        fewest_swaps=40,
+        most_swaps=40,
+        artwork_swaps=40,
+        restarts=128,
+        copied_rows=7,
+    ),
 }
 
 

@@ -11,13 +11,15 @@ from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest, squared_errors
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.imaging.accents import rescue_accents
-from kmeans_studio.imaging.colour import FITTING, OPAQUE, colours_at, coordinates, pack, unpack
+from kmeans_studio.imaging.colour import OPAQUE, SPACES, colours_at, coordinates, pack, seen_space, unpack
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
+from kmeans_studio.imaging.spreading import spread_for_dither
 from kmeans_studio.jobs import Job
 from kmeans_studio.settings.fit import FitSettings
 
-_WEIGHT_POWER = 0.8  # under 1, so that a photo's wide plain areas do not take every entry
+FITTING = {**SPACES, "oklab": seen_space(1.2, 1.25)}
+_WEIGHT_POWER = 0.9  # under 1, so that a photo's wide plain areas do not take every entry
 _TRANSLUCENT_WEIGHT = 0.3  # soft edges are thin, and would take entries that only they can use
 
 
@@ -56,7 +58,7 @@ class ColourCloud:
             weights = self.histogram.importance ** (1.0 if self.histogram.artwork else _WEIGHT_POWER)
             weights[self.histogram.colours < OPAQUE] *= _TRANSLUCENT_WEIGHT
             weights *= self.histogram.counts.sum() / weights.sum()
-        return Samples(self.points, weights)
+        return Samples(self.points, weights + self.histogram.protected)
 
 
 def fit_settings(k: int, settings: PaletteSettings, histogram: Histogram) -> FitSettings:
@@ -64,7 +66,7 @@ def fit_settings(k: int, settings: PaletteSettings, histogram: Histogram) -> Fit
     # One misplaced centre costs most when there are few, and their small sRGB histogram makes a swap cheap.
     earned = int(histogram.counts.sum() / 1e6) + (k <= 32 and settings.space == "srgb")
     # The colours of artwork come in lumps, among which a fit is easily stuck.
-    swaps = effort.swaps[2] if histogram.artwork else min(effort.swaps[0] + earned, effort.swaps[1])
+    swaps = effort.artwork_swaps if histogram.artwork else min(effort.fewest_swaps + earned, effort.most_swaps)
     return FitSettings(
         k=k, init="split", method=settings.method, algorithm="lloyd", seed=settings.seed, tol=0, relaxation=1.8,
         n_init=1 + min(effort.restarts // k, 8), min_gain=effort.min_gain, swaps=swaps > 0, max_swaps=swaps,
@@ -90,7 +92,10 @@ def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: Palett
     opaque = np.bincount(result.labels, histogram.colours >= OPAQUE, len(result.centers)) > 0
     if histogram.has_opaque and not opaque[held:].any() and not (locked >= OPAQUE).any():
         opaque[held + result.centers[held:, -1].argmax()] = True
-    colours = cloud.colours_at(result.centers, opaque)
+    centers = result.centers
+    if cloud.perceptual and not histogram.line_art and not histogram.is_drawn:
+        centers = spread_for_dither(cloud.samples, result, histogram.counts.sum())
+    colours = cloud.colours_at(centers, opaque)
     if cloud.perceptual:
         _keep_flat_colours(cloud, result, colours)
     colours[:held] = locked

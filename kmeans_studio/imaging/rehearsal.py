@@ -3,7 +3,7 @@
 import numpy as np
 
 import kmeans_studio as ks
-from kmeans_studio.imaging import colour, effort, histogram, indices, trellis
+from kmeans_studio.imaging import colour, histogram, indices, trellis
 from kmeans_studio.jobs import finish
 
 
@@ -12,13 +12,16 @@ def noise(*shape: int) -> np.ndarray:
 
 
 def pixels() -> None:
-    pixels = colour.pack(frames := noise(1, 40, 40, 4))
-    flat, colours = histogram.build_histogram(frames, 100, 100).flat, pixels[0, 0, :4]
-    mapped = finish(
-        trellis.dither_for_size(pixels[0], colours, flat, trellis.Misfit(0.1, 0.1, 0), 1, effort.EFFORT["fast"])
+    frames = noise(1, 40, 40, 4)
+    packed = colour.pack(frames)
+    colours = packed[0, 0, :4]
+    flat = histogram.build_histogram(frames, 100, 100).flat
+    settings = trellis.TrellisSettings(
+        trellis.Misfit(0.1, 0.1, 0), flat, is_drawn=False, strength=1, thrift=0, copied_rows=1
     )
-    indices.psnr(pixels, mapped, colours)
-    indices.restore_exact(pixels, mapped, colours, colours)
+    mapped = finish(trellis.dither_automatically(packed[0], colours, settings))
+    indices.psnr(packed, mapped, colours)
+    indices.restore_exact(packed, mapped, colours, colours)
     indices.renumber(mapped, indices.count_indices(mapped, 4))
 
 

@@ -4,11 +4,13 @@ The picture depends only on the set of colours, never on their order or on how t
 why reordering a palette, or giving back one that was fitted, changes nothing.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from kmeans_studio.clustering.nearest import nearest, tally
+from kmeans_studio import srgb
 from kmeans_studio.imaging.colour import (
     OPAQUE,
     OPPONENT_SRGB,
@@ -20,19 +22,20 @@ from kmeans_studio.imaging.colour import (
     pack,
     unpack,
 )
-from kmeans_studio.imaging.dither import bayer, diffuse
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.imaging.indices import restore_exact
-from kmeans_studio.imaging.regions import absorb_small_regions
 from kmeans_studio.imaging.remap import remap
-from kmeans_studio.imaging.trellis import Misfit, dither_for_size
+from kmeans_studio.imaging.trellis import TrellisSettings, dither_automatically
+from kmeans_studio.imaging.trellis.tuning import measure_misfit
 from kmeans_studio.jobs import Job, quietly
 from kmeans_studio.native.compiling import frozen
 from kmeans_studio.palette import Colour
 
-_ERROR_SAMPLES = 1024
 _MOST_PINNED_RUNS = 16  # colours that the dither itself steers round; each costs it a comparison for every pixel
+_BAND_ROWS = 64  # blended at a time, to keep the working arrays small
+
+_Mapping = Callable[[np.ndarray], Job[np.ndarray]]  # one frame's packed pixels to its indices
 
 
 class RenderSettings(NamedTuple):
@@ -41,7 +44,7 @@ class RenderSettings(NamedTuple):
     strength: float
     effort: str
     min_region: int
-    smooth: bool  # round off the edges of flat segments
+    smooth: bool  # flat segments with smooth edges, in place of any dither
     thrift: float  # from 0, the best look, to 1, the fewest bytes that do not smear
     pinned: tuple[Colour, ...]  # colours whose pixels no dither may change
 
@@ -49,7 +52,9 @@ class RenderSettings(NamedTuple):
 def canonical(colours: np.ndarray) -> np.ndarray:
     """The distinct colours: opaque before translucent before clear, and each from dark to light."""
     colours = np.unique(np.where(colours < VISIBLE, 0, colours).astype(np.uint32))
-    return colours[np.lexsort((coordinates(colours, SEEN)[0], ~colours >> 24))]
+    lightness = coordinates(colours, SEEN)[0]
+    transparency = ~colours >> 24
+    return colours[np.lexsort((lightness, transparency))]
 
 
 def render(
@@ -59,30 +64,22 @@ def render(
     settings: RenderSettings,
     protection: np.ndarray | None = None,
 ) -> Job[np.ndarray]:
-    """(frames, height, width) indices into `canonical` colours, for packed pixels."""
-    lossless = histogram.exact and len(histogram.colours) <= len(colours) and np.isin(histogram.colours, colours).all()
-    plain = lossless or len(colours) == 1 or settings.strength == 0 or settings.min_region > 1
-    dither = "none" if plain or (settings.dither == "auto" and histogram.line_art) else settings.dither
-    misfit = _misfit(histogram, colours) if dither == "auto" and len(histogram.colours) else Misfit(0, 0, 0)
+    """(frames, height, width) indices into `canonical` colours, for packed pixels.
 
+    `protection` is (height, width), from 0 for ordinary to 255. Nothing is read from the histogram that depends
+    on how finely it was sampled.
+    """
+    dithered = takes_dither(colours, histogram, settings)
+    if dithered:
+        mapping = _dither(frames, colours, histogram, settings, protection)
+    else:
+        mapping = partial(_map_plainly, colours=colours, settings=settings, protection=protection)
     pinned = as_packed(settings.pinned)
-    linear = OPPONENT_SRGB if settings.space == "oklab" else SPACES["srgb"]
 
     def render_frame(frame: np.ndarray) -> Job[np.ndarray]:
-        pixels, strength = reachable_alpha(frame, colours, histogram), settings.strength
-        if dither == "none":
-            indices, _ = yield from remap(pixels, colours, SPACES[settings.space])
-            if settings.min_region > 1:
-                yield from absorb_small_regions(indices, colours, settings.min_region)
-            return indices
-        if dither == "auto":
-            flat = np.concatenate([histogram.flat, pinned[:_MOST_PINNED_RUNS]])
-            indices = yield from dither_for_size(pixels, colours, flat, misfit, strength, EFFORT[settings.effort])
-        elif dither == "bayer":
-            indices = yield from bayer(pixels, colours, linear, strength)
-        else:
-            indices = yield from diffuse(pixels, colours, linear, dither, strength)
-        if len(pinned):
+        pixels = reachable_alpha(frame, colours, histogram)
+        indices = yield from mapping(pixels)
+        if dithered and len(pinned):
             restore_exact(pixels, indices, colours, pinned)
         return indices
 
@@ -91,38 +88,71 @@ def render(
     indices = np.empty(frames.shape, np.uint8)
     for number, frame in enumerate(frames):
         indices[number] = yield from quietly("Mapping frames", render_frame(frame), number / len(frames))
-        # What did not change, since the start or the last frame, keeps its index, or the grain would flicker.
-        for earlier in (0, number - 1) if number and dither != "none" else ():
-            np.copyto(indices[number], indices[earlier], where=frame == frames[earlier])
+        if dithered and number > 0:
+            # What did not change, since the start or the last frame, keeps its index, or the grain would flicker.
+            for earlier in (0, number - 1):
+                np.copyto(indices[number], indices[earlier], where=frame == frames[earlier])
+    return indices
+
+
+def takes_dither(colours: np.ndarray, histogram: Histogram, settings: RenderSettings) -> bool:
+    if settings.dither == "none" or settings.strength == 0 or len(colours) == 1:
+        return False
+    if settings.smooth or settings.min_region > 1:
+        return False
+    if settings.dither == "auto" and histogram.line_art:
+        return False
+    is_lossless = histogram.exact and np.isin(histogram.colours, colours).all()
+    return not is_lossless
+
+
+def _dither(
+    frames: np.ndarray,
+    colours: np.ndarray,
+    histogram: Histogram,
+    settings: RenderSettings,
+    protection: np.ndarray | None,
+) -> _Mapping:
+    if settings.dither == "auto":
+        trellis = TrellisSettings(
+            misfit=measure_misfit(frames, colours),
+            flat=np.concatenate([histogram.flat, as_packed(settings.pinned[:_MOST_PINNED_RUNS])]),
+            is_drawn=histogram.is_drawn,
+            strength=settings.strength,
+            thrift=settings.thrift,
+            copied_rows=EFFORT[settings.effort].copied_rows,
+        )
+        return partial(dither_automatically, colours=colours, settings=trellis, protection=protection)
+
+    from kmeans_studio.imaging.dither import bayer, diffuse  # the defaults never need these
+
+    space = OPPONENT_SRGB if settings.space == "oklab" else SPACES["srgb"]
+    if settings.dither == "bayer":
+        return partial(bayer, colours=colours, space=space, strength=settings.strength)
+    return partial(diffuse, colours=colours, space=space, name=settings.dither, strength=settings.strength)
+
+
+def _map_plainly(
+    pixels: np.ndarray, colours: np.ndarray, settings: RenderSettings, protection: np.ndarray | None
+) -> Job[np.ndarray]:
+    indices, _ = yield from remap(pixels, colours, SPACES[settings.space])
+    if settings.min_region > 1:
+        from kmeans_studio.imaging.regions import absorb_small_regions
+
+        yield from absorb_small_regions(indices, colours, settings.min_region)
     return indices
 
 
 def reachable_alpha(pixels: np.ndarray, colours: np.ndarray, histogram: Histogram) -> np.ndarray:
     """Without translucent entries, a pixel is cut out at half alpha; without a clear one, laid on white."""
-    has_clear = bool((colours < VISIBLE).any())
-    if ((colours >= VISIBLE) & (colours < OPAQUE)).any() or not (
-        histogram.has_translucent or (histogram.has_clear and not has_clear)
-    ):
+    offers_clear = bool((colours < VISIBLE).any())
+    offers_translucent = ((colours >= VISIBLE) & (colours < OPAQUE)).any()
+    lacks_an_entry = histogram.has_translucent or (histogram.has_clear and not offers_clear)
+    if offers_translucent or not lacks_an_entry:
         return pixels
-    out = np.empty(pixels.shape, np.uint32)
-    for start in range(0, len(pixels), 64):
-        rows = pixels[start : start + 64]
-        if has_clear:
-            out[start : start + 64] = np.where(rows >= 0x80000000, rows | OPAQUE, 0)
-        else:
-            levels = unpack(rows).astype(np.uint16)
-            out[start : start + 64] = pack(255 - ((255 - levels) * levels[..., 3:] + 127) // 255) | OPAQUE
-    return frozen(out)
-
-
-def _misfit(histogram: Histogram, colours: np.ndarray) -> Misfit:
-    # Pixels drawn evenly from the histogram: a thousand settle a mean.
-    reached = histogram.counts.cumsum()
-    drawn = reached.searchsorted((np.arange(_ERROR_SAMPLES) + 0.5) * (reached[-1] / _ERROR_SAMPLES))
-    points, centers = (np.ascontiguousarray(coordinates(x, SEEN).T, float) for x in (histogram.colours[drawn], colours))
-    labels = nearest(points, centers)
-    totals, light = tally(points, np.ones(len(points)), labels, centers), points[:, 0] - centers[labels, 0]
-    # Products of different pixels' errors average out around a true mean.
-    shared = ((totals.pull**2).sum(1) - totals.error) / np.maximum(totals.weight - 1, 1)
-    error = max(totals.error.sum(), 1e-12)
-    return Misfit(float(np.sqrt(error / len(points))), float(np.sqrt((light**2).mean())), float(shared.sum() / error))
+    settle = srgb.cut_out if offers_clear else srgb.on_matte
+    settled = np.empty(pixels.shape, np.uint32)
+    for start in range(0, len(pixels), _BAND_ROWS):
+        rows = slice(start, start + _BAND_ROWS)
+        settled[rows] = pack(settle(unpack(pixels[rows])))
+    return frozen(settled)
