@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from kmeans_studio.settings.image import Settings
-
 
 class Effort(NamedTuple):
     samples: int  # pixels counted for the histogram
@@ -68,8 +66,3 @@ def sampling_for(effort: str, space: str, k: int | None, pixels: int) -> Samplin
     if k <= 32:
         return Sampling(samples // 3, spending.bins // 4)
     return Sampling(samples // 2, spending.bins * 3 // 4)
-
-
-def histogram_size(settings: Settings, pixels: int) -> Sampling:
-    k = None if settings.k == "auto" or settings.exact_palette else settings.k
-    return sampling_for(settings.effort, settings.space, k, pixels)

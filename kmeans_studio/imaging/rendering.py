@@ -4,8 +4,6 @@ The picture depends only on the set of colours, never on their order or on how t
 why reordering a palette, or giving back one that was fitted, changes nothing.
 """
 
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,14 +26,12 @@ from kmeans_studio.imaging.indices import restore_exact
 from kmeans_studio.imaging.remap import remap
 from kmeans_studio.imaging.trellis import TrellisSettings, dither_automatically
 from kmeans_studio.imaging.trellis.tuning import measure_misfit
-from kmeans_studio.jobs import Job, quietly
+from kmeans_studio.jobs import Job
 from kmeans_studio.native.compiling import frozen
 from kmeans_studio.palette import Colour
 
 _MOST_PINNED_RUNS = 16  # colours that the dither itself steers round; each costs it a comparison for every pixel
 _BAND_ROWS = 64  # blended at a time, to keep the working arrays small
-
-_Mapping = Callable[[np.ndarray], Job[np.ndarray]]  # one frame's packed pixels to its indices
 
 
 class RenderSettings(NamedTuple):
@@ -64,35 +60,20 @@ def render(
     settings: RenderSettings,
     protection: np.ndarray | None = None,
 ) -> Job[np.ndarray]:
-    """(frames, height, width) indices into `canonical` colours, for packed pixels.
+    """(1, height, width) indices into `canonical` colours, for one frame of packed pixels in that shape.
 
     `protection` is (height, width), from 0 for ordinary to 255. Nothing is read from the histogram that depends
     on how finely it was sampled.
     """
-    dithered = takes_dither(colours, histogram, settings)
-    if dithered:
-        mapping = _dither(frames, colours, histogram, settings, protection)
-    else:
-        mapping = partial(_map_plainly, colours=colours, settings=settings, protection=protection)
-    pinned = as_packed(settings.pinned)
-
-    def render_frame(frame: np.ndarray) -> Job[np.ndarray]:
-        pixels = reachable_alpha(frame, colours, histogram)
-        indices = yield from mapping(pixels)
-        if dithered and len(pinned):
-            restore_exact(pixels, indices, colours, pinned)
-        return indices
-
-    if len(frames) == 1:
-        return (yield from render_frame(frames[0]))[None]
-    indices = np.empty(frames.shape, np.uint8)
-    for number, frame in enumerate(frames):
-        indices[number] = yield from quietly("Mapping frames", render_frame(frame), number / len(frames))
-        if dithered and number > 0:
-            # What did not change, since the start or the last frame, keeps its index, or the grain would flicker.
-            for earlier in (0, number - 1):
-                np.copyto(indices[number], indices[earlier], where=frame == frames[earlier])
-    return indices
+    [frame] = frames
+    pixels = reachable_alpha(frame, colours, histogram)
+    if not takes_dither(colours, histogram, settings):
+        indices = yield from _map_plainly(pixels, colours, settings, protection)
+        return indices[None]
+    indices = yield from _dither(pixels, colours, histogram, settings, protection)
+    if settings.pinned:
+        restore_exact(pixels, indices, colours, as_packed(settings.pinned))
+    return indices[None]
 
 
 def takes_dither(colours: np.ndarray, histogram: Histogram, settings: RenderSettings) -> bool:
@@ -107,29 +88,29 @@ def takes_dither(colours: np.ndarray, histogram: Histogram, settings: RenderSett
 
 
 def _dither(
-    frames: np.ndarray,
+    pixels: np.ndarray,
     colours: np.ndarray,
     histogram: Histogram,
     settings: RenderSettings,
     protection: np.ndarray | None,
-) -> _Mapping:
+) -> Job[np.ndarray]:
     if settings.dither == "auto":
         trellis = TrellisSettings(
-            misfit=measure_misfit(frames, colours),
+            misfit=measure_misfit(pixels, colours),
             flat=np.concatenate([histogram.flat, as_packed(settings.pinned[:_MOST_PINNED_RUNS])]),
             is_drawn=histogram.is_drawn,
             strength=settings.strength,
             thrift=settings.thrift,
             copied_rows=EFFORT[settings.effort].copied_rows,
         )
-        return partial(dither_automatically, colours=colours, settings=trellis, protection=protection)
+        return dither_automatically(pixels, colours, trellis, protection)
 
     from kmeans_studio.imaging.dither import bayer, diffuse  # the defaults never need these
 
     space = OPPONENT_SRGB if settings.space == "oklab" else SPACES["srgb"]
     if settings.dither == "bayer":
-        return partial(bayer, colours=colours, space=space, strength=settings.strength)
-    return partial(diffuse, colours=colours, space=space, name=settings.dither, strength=settings.strength)
+        return bayer(pixels, colours, space, settings.strength)
+    return diffuse(pixels, colours, space, settings.dither, settings.strength)
 
 
 def _map_plainly(

@@ -200,5 +200,4 @@ def test_a_result_is_never_measured_against_a_reused_array():
     result = ks.quantize(image := sprite(), 8)
     image[:] = 0
     assert result.encode() == ks.quantize(sprite(), 8).encode()
-    with pytest.raises(ks.SettingsError, match="has changed"):
-        _ = result.psnr
+    assert result.psnr == ks.quantize(sprite(), 8).psnr
