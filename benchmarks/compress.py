@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 import kmeans_studio as ks
-from benchmarks.common import CORPUS, STUDIO, geometric_mean, run_process, scratch_folder, table
+from benchmarks.common import CORPUS, STUDIO, geometric_mean, kodak, run_process, scratch_folder, table
 from benchmarks.scores import bytes_at, eye, file_of, pixels_of, ssimulacra
 
 GOALS = (60, 70, 80)
@@ -109,6 +109,7 @@ def _bytes_table(peer, rows):
 def against_mozjpeg():
     formats = ("smallest", "jpeg", "webp")
     rows = [_row("Photos", held_out_photos(), format, _mozjpeg_files) for format in formats]
+    rows += [_row("Kodak", kodak()[::3], format, _mozjpeg_files) for format in formats[:2]]
     return _bytes_table(f"MozJPEG's (sharp {_sharp_version()})", rows)
 
 
@@ -157,7 +158,6 @@ def speed():
 
 
 def memory(megapixels=24):
-    """The allowance is 300 MB, and 16 bytes a pixel or 45 with AVIF."""
     width = round((1.5e6 * megapixels) ** 0.5)
     photo = Image.open(CORPUS / "photos" / "termas_10mp.jpg").resize((width, width * 2 // 3))
     pixels = photo.width * photo.height

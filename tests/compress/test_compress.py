@@ -129,7 +129,7 @@ def test_text_in_a_jpeg_is_given_more_than_the_score_asks():
     words = np.s_[46:142, 80:270, :3]
     default, plain = (shown(compressed(source, **goal).encode()) for goal in ({}, {"quality": 70}))
     errors = [np.sqrt(np.mean((x[words] - shown(source)[words].astype(float)) ** 2)) for x in (default, plain)]
-    assert errors[0] < 5.5 < errors[1]
+    assert errors[0] < 6 < 8 < errors[1]
     assert np.array_equal(default[:8], shown(source)[:8])
 
 
@@ -157,6 +157,14 @@ def test_alpha_survives(format):
     assert not alpha[source[..., 3] == 0].any()
     assert (alpha[source[..., 3] == 255] == 255).mean() > 0.99
     assert np.abs(alpha - source[..., 3].astype(int)).mean() < 1
+
+
+@pytest.mark.parametrize(("format", "quality"), [("png", 100), ("webp", 100), ("avif", 60)])
+def test_what_clear_pixels_hide_has_no_effect(format, quality):
+    erased = cut_out()
+    erased[erased[..., 3] == 0] = 0
+    files = [compressed(file_of(x, "TIFF"), format=format, quality=quality) for x in (cut_out(), erased)]
+    assert files[0].encode() == files[1].encode()
 
 
 @pytest.mark.parametrize("format", ["same", "smallest", "png", "webp", "avif"])
@@ -210,6 +218,12 @@ def test_tiny_pictures(size, format):
     result = compressed(source, format=format)
     assert score(shown(source), shown(result.encode())) >= 70
     assert len(result.encode()) <= len(source) or format in FILE_FORMATS
+
+
+def test_a_webp_of_one_colour_is_long_enough_for_qt():
+    data = compressed(file_of(np.full((9, 9, 3), 77, np.uint8), "PNG"), format="webp").encode()
+    assert len(data) >= 40
+    assert (shown(data)[..., :3] == 77).all()
 
 
 @pytest.mark.parametrize(

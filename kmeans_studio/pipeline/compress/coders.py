@@ -145,7 +145,7 @@ def _palette_dial(formats: tuple[str, ...], task: Task) -> Dial[MakeFile]:
 
         return _trial(verdict, smallest_file)
 
-    return palette_dial(quantizer.at_k, settings, most, appraise)
+    return palette_dial(task.picture, quantizer.at_k, settings, most, appraise)
 
 
 def _exact_dial(format: str, task: Task) -> Dial[MakeFile]:

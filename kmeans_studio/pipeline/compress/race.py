@@ -21,6 +21,7 @@ from kmeans_studio.pipeline.dials import (
 
 # All in points, each of which is about 3% of a file's size.
 _SLOW_TOLERANCE = 2.0  # times as much, where one more trial would double the wait
+_SLOW_BYTES = 20_000_000  # of pixels; with more, every coder is slow
 _SAMPLE_TOLERANCE = 3.0
 _SKETCH_MARGIN = 0.5  # how far out a sketch may be
 _CLOSE_RACE = {"fast": 0.0, "balanced": 0.7, "best": 3.0}  # a coder this far behind on the sample may yet win
@@ -112,7 +113,7 @@ def _run(task: Task, forecast: _Forecast, target: Target) -> Job[Finish]:
         start = sketched.step
         tolerance = _SLOW_TOLERANCE * tolerance + 3 * _SKETCH_MARGIN
     elif start is not None:
-        if forecast.coder.kind == "palette" or task.picture.animated:
+        if forecast.coder.kind == "palette" or task.picture.animated or task.picture.frames.nbytes > _SLOW_BYTES:
             tolerance *= _SLOW_TOLERANCE
         start += target.direction * tolerance / 2 / dial.slope
     outcome = yield from search(dial, target, tolerance, start)

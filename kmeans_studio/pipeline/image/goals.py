@@ -5,18 +5,22 @@ from kmeans_studio.formats.images.writing import FORMATS
 from kmeans_studio.jobs import Job
 from kmeans_studio.native.threads import in_background
 from kmeans_studio.phrases import format_size
+from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.dials import TOLERANCES, Target, Trial, search
 from kmeans_studio.pipeline.image.palette_dial import AtK, palette_dial
 from kmeans_studio.pipeline.image.result import Result
 from kmeans_studio.settings.image import Settings
 
 
-def meet_goal(at_k: AtK, settings: Settings, most: int) -> Job[Result]:
+def meet_goal(at_k: AtK, settings: Settings, most: int, picture: Picture | None = None) -> Job[Result]:
     """`most` is the largest K to try. With both goals, the size is a limit on the file that reaches the quality."""
+    picture = picture or (yield from at_k(settings)).picture
     target = Target(settings.quality, settings.max_size or 0)
-    outcome = yield from search(palette_dial(at_k, settings, most, _as_trial), target, TOLERANCES[settings.effort])
+    outcome = yield from search(
+        palette_dial(picture, at_k, settings, most, _as_trial), target, TOLERANCES[settings.effort]
+    )
     result = outcome.trial.product
-    name = result.picture.name
+    name = picture.name
     if settings.quality is not None and not outcome.met:
         raise GoalError(f"{name} cannot reach quality {settings.quality:g}: the best is {result.quality:.1f}.")
     if settings.max_size is None:

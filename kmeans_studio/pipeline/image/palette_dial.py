@@ -12,6 +12,7 @@ import numpy as np
 
 from kmeans_studio.jobs import Job
 from kmeans_studio.native.threads import in_background
+from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.dials import Dial, Trial
 from kmeans_studio.pipeline.image.result import Result
 from kmeans_studio.settings.image import Settings
@@ -22,12 +23,16 @@ AtK = Callable[[Settings], Job[Result]]
 _STAGE = "Trying palettes"
 _STEPS_PER_DOUBLING = 12
 _THRIFT_STEPS = 20
-_PROBES = {"fast": 0, "balanced": 0, "best": 4}
+_PROBES = 4
+# Probing past the boundary gains a per cent or two, which is worth the wait only up to so many pixels.
+_MOST_PIXELS_PROBED = {"fast": 0, "balanced": 2**17, "best": 2**23}
 _USUAL_K = 48
 _POINTS_PER_STEP = 0.9
 
 
-def palette_dial(at_k: AtK, settings: Settings, most: int, appraise: Callable[[Result], Trial[T]]) -> Dial[T]:
+def palette_dial(
+    picture: Picture, at_k: AtK, settings: Settings, most: int, appraise: Callable[[Result], Trial[T]]
+) -> Dial[T]:
     """`most` is the largest K to try."""
     counts = _colour_counts(settings, most)
     steps = [replace(settings, k=k, thrift=1.0) for k in counts] + _less_thrifty(settings, most)
@@ -36,10 +41,9 @@ def palette_dial(at_k: AtK, settings: Settings, most: int, appraise: Callable[[R
         """Few colours are far apart in size, and thrift fills the gaps."""
         return _dial_over(_less_thrifty(settings, counts[step]), at_k, appraise) if step < len(counts) - 1 else None
 
+    probes = _PROBES if picture.frames[..., 0].size <= _MOST_PIXELS_PROBED[settings.effort] else 0
     usual_step = int(np.searchsorted(counts, min(_USUAL_K, most)))
-    return _dial_over(steps, at_k, appraise)._replace(
-        usual_step=usual_step, probes=_PROBES[settings.effort], finer=finer
-    )
+    return _dial_over(steps, at_k, appraise)._replace(usual_step=usual_step, probes=probes, finer=finer)
 
 
 def _dial_over(steps: Sequence[Settings], at_k: AtK, appraise: Callable[[Result], Trial[T]]) -> Dial[T]:

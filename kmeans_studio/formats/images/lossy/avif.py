@@ -1,12 +1,11 @@
 """AVIF by libavif and libaom, still or animated, with colour at full resolution."""
 
-from kmeans_studio.formats.images.lossy.frames import as_image, saved, without_hidden_colour
+from kmeans_studio.formats.images.lossy.frames import as_images, saved
 from kmeans_studio.native.threads import thread_count
 from kmeans_studio.picture import Picture
-from kmeans_studio.quality import is_opaque
 
 # libaom's speeds. From 6 to 5 takes five times as long and saves 4%; 9 is ten times as quick and costs 25%.
-SPEEDS = {"fast": 8, "balanced": 6, "best": 4}
+SPEEDS = {"fast": 8, "balanced": 6, "best": 5}
 SKETCH_SPEED = 9
 FINEST_STEP = 62  # of libaom's 64 quantizers; the last is lossless, and cannot be tuned
 
@@ -15,15 +14,11 @@ _TILED_PIXELS = 6_000_000  # tiles cost about 1% more bytes, but let a large pic
 
 def encode_avif(picture: Picture, step: int, speed: int, exact_alpha: bool = False) -> bytes:
     """`step` runs from 0, the coarsest, to `FINEST_STEP`. An animation always repeats for ever."""
-    if is_opaque(picture.frames):
-        images = [as_image(frame, opaque=True) for frame in picture.frames]
-    else:
-        images = [as_image(without_hidden_colour(frame), opaque=False) for frame in picture.frames]
     advanced = {} if picture.animated else {"color:tune": "ssimulacra2"}
     if exact_alpha:
         advanced["alpha:lossless"] = "1"
     return saved(
-        images,
+        as_images(picture),
         picture,
         "AVIF",
         quality=round(100 * step / (FINEST_STEP + 1)),

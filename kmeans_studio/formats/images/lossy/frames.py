@@ -19,8 +19,9 @@ def as_image(pixels: np.ndarray, opaque: bool) -> Image.Image:
 
 
 def as_images(picture: Picture) -> list[Image.Image]:
-    opaque = is_opaque(picture.frames)
-    return [as_image(frame, opaque) for frame in picture.frames]
+    if is_opaque(picture.frames):
+        return [as_image(frame, opaque=True) for frame in picture.frames]
+    return [as_image(without_hidden_colour(frame), opaque=False) for frame in picture.frames]
 
 
 def saved(images: list[Image.Image], picture: Picture, format: str, **options: object) -> bytes:
