@@ -1,31 +1,40 @@
-"""Choosing K: inertia against K, its elbow, and the silhouette."""
+"""Choosing K: fit every K in turn, and see which the points bear out.
+
+Three kinds of evidence count: a bend in the inertia (`elbows`), thin places between the clusters (`valleys`), and
+round clusters that overlap (`touching`). Nothing here depends on the caller's seed or on the order of the rows.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kmeans_studio.clustering.fitting import fit
+from kmeans_studio.clustering.elbows import deepest_sag, gentle_elbow, is_exhausted, sharp_elbow
+from kmeans_studio.clustering.fitting import Fit, fit
 from kmeans_studio.clustering.nearest import distances, tally
-from kmeans_studio.clustering.samples import Samples
+from kmeans_studio.clustering.samples import Samples, steady_order
+from kmeans_studio.clustering.silhouette import point_scores
+from kmeans_studio.clustering.touching import count_hidden
+from kmeans_studio.clustering.valleys import Valleys
 from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.settings.fit import FitSettings
 
+_STAGE = "Trying each K"
 _USUAL_RANGE = 20
 _WIDE_RANGE = 128
 _SWEEP_SAMPLES = 8192
 _SILHOUETTE_SAMPLES = 600
-_SHARP = 2.0  # how many times faster the inertia must fall before a K than after it
-_GENTLE = 1.4
-_STRONG_SILHOUETTE = 0.7  # a single long cloud, cut in two, stays under this
+_FEWEST_TO_JUDGE = 30  # points; with fewer, the lack of a valley says nothing
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """It unpacks as its first four fields."""
+
     ks: tuple[int, ...]
     inertias: tuple[float, ...]
     silhouettes: tuple[float, ...]  # empty if not asked for; NaN at K = 1
-    elbow: int
+    elbow: int  # the K to use
     stands_out: bool = True  # if not, the points show no clusters, and `elbow` is only a handy number of parts
 
     def __iter__(self) -> Iterator[object]:
@@ -33,85 +42,129 @@ class Sweep:
 
 
 def sweep(samples: Samples, settings: FitSettings, most: int | None = None, silhouette: bool = False) -> Job[Sweep]:
-    """Fit K = 1, 2, ... on a sample, each from the one before. Without `most`, go up to 20, and on to 128
-    if the points are many and a sharp elbow lies there."""
-    rng = np.random.default_rng(settings.seed)
-    subset = samples.subset(_SWEEP_SAMPLES, rng) if most is None or samples.dimensions > 4 else samples
-    scale = float(samples.weights.sum() / subset.weights.sum())
+    """Fit K = 1, 2, ... up to `most`. Without it, go to 20, and on to 128 if the points are many and K lies there.
+
+    With `silhouette`, as for a table, the clusters are examined too. Without, as for a picture's colours, which are
+    wanted in parts whether or not they cluster, the inertia alone decides.
+    """
+    subset = _steady_subset(samples) if silhouette else samples
     usual = most or max(min(subset.count, 3), min(_USUAL_RANGE, subset.count // 2))
     limit = most or max(usual, min(_WIDE_RANGE, subset.count // 8))
-    rows = np.sort(rng.permutation(subset.count)[: _SILHOUETTE_SAMPLES * silhouette])
-    gaps = distances(subset.points[rows], subset.points[rows]) if silhouette else None
-    centers, inertias, silhouettes = subset.points[:1], list[float](), list[float]()
+    curve = _Curve(subset, float(samples.weights.sum() / subset.weights.sum()), silhouette)
     for k in range(1, limit + 1):
-        step = replace(
-            settings, k=k, init=centers, method="lloyd", swaps=True, max_swaps=2, min_gain=0.01 / k, relaxation=1.8
-        )
-        result = yield from quietly("Trying each K", fit(subset, step), (k - 1) / limit)
-        inertias.append(result.inertia * scale)
-        if gaps is not None:
-            silhouettes.append(_silhouette(gaps, result.labels[rows], k))
+        yield from quietly(_STAGE, curve.extend(settings), (k - 1) / limit)
         if k <= usual:
-            yield Progress("Trying each K", k / limit, _summary(inertias, silhouettes))
-        if result.inertia <= 1e-12 * inertias[0] / scale or len(result.centers) < k:
+            yield Progress(_STAGE, k / limit, curve.summary(k))
+        if is_exhausted(np.array(curve.inertias)) or len(curve.centers[-1]) < k:
             break
-        totals = tally(subset.points, subset.weights, result.labels, result.centers, k)
-        centers = np.vstack([result.centers, subset.points[totals.outlier[totals.error.argmax()]]])
-    shown = max(usual, int(1.25 * (_sharp_elbow(np.array(inertias)) or 0)) + 3)
-    return _summary(inertias[:shown], silhouettes[:shown])
+
+    found = curve.summary(max(usual, _with_margin(sharp_elbow(np.array(curve.inertias)) or 0)))
+    if not silhouette or is_exhausted(np.array(found.inertias)):
+        return found
+    k = yield from _count_clusters(_even_points(subset), curve.centers[: len(found.ks)], found.elbow)
+    if k == 1 and subset.count < _FEWEST_TO_JUDGE:
+        return found
+    if k == 1:
+        shown = curve.summary(usual)
+        return replace(shown, elbow=deepest_sag(np.array(shown.inertias)), stands_out=False)
+    k = min(k, len(curve.inertias))
+    return replace(curve.summary(max(usual, _with_margin(k))), elbow=k, stands_out=True)
 
 
-def _summary(inertias: list[float], silhouettes: list[float]) -> Sweep:
-    values = np.array(inertias)
-    # With no bend, take the point farthest below the straight line between the curve's ends.
-    sag = np.linspace(values[0], values[-1], len(values)) - values
-    bend = _sharp_elbow(values) or _gentle_elbow(values) or _best_apart(silhouettes)
-    elbow = bend or int(sag.argmax()) + 1
-    return Sweep(tuple(range(1, len(values) + 1)), tuple(inertias), tuple(silhouettes), elbow, bool(bend))
+def _with_margin(k: int) -> int:
+    """How far a chart must go to show a bend at K."""
+    return int(1.25 * k) + 3
 
 
-def _slopes(inertias: np.ndarray) -> np.ndarray:
-    """Of log inertia against log K, which for shapeless data is a straight line. The first leads to K = 2."""
-    return -np.diff(np.log(inertias)) / np.diff(np.log(np.arange(1, len(inertias) + 1)))
+class _Curve:
+    """The fits for K = 1, 2, ..., each started from the one before."""
+
+    def __init__(self, samples: Samples, scale: float, silhouette: bool) -> None:
+        self.samples = samples
+        self.scale = scale  # from the samples' inertia to that of the set that they stand for
+        self.centers: list[np.ndarray] = []
+        self.inertias: list[float] = []
+        self._next_start = samples.points[:1]
+        self._scored = _evenly(samples.count, _SILHOUETTE_SAMPLES if silhouette else 0)
+        self._gaps = distances(samples.points[self._scored], samples.points[self._scored])
+        self._scored_labels: list[np.ndarray] = []
+        self._silhouettes: list[float] = []
+
+    def extend(self, settings: FitSettings) -> Job[None]:
+        k = len(self._next_start)
+        quick = replace(
+            settings,
+            k=k,
+            init=self._next_start,
+            seed=0,
+            method="lloyd",
+            swaps=True,
+            max_swaps=2,
+            min_gain=0.01 / k,
+            relaxation=1.8,
+        )
+        result: Fit = yield from fit(self.samples, quick)
+        self.centers.append(result.centers)
+        self.inertias.append(result.inertia * self.scale)
+        self._scored_labels.append(result.labels[self._scored])
+        totals = tally(self.samples.points, self.samples.weights, result.labels, result.centers, k)
+        self._next_start = np.vstack([result.centers, self.samples.points[totals.outlier[totals.error.argmax()]]])
+
+    def summary(self, most: int) -> Sweep:
+        """Up to K = `most`, with the K that the inertia alone suggests."""
+        inertias = np.array(self.inertias[:most])
+        if len(self._scored):
+            for labels in self._scored_labels[len(self._silhouettes) : most]:
+                self._silhouettes.append(float(point_scores(self._gaps, labels).mean()))
+        bend = sharp_elbow(inertias) or gentle_elbow(inertias)
+        return Sweep(
+            ks=tuple(range(1, len(inertias) + 1)),
+            inertias=tuple(inertias.tolist()),
+            silhouettes=tuple(self._silhouettes[:most]),
+            elbow=bend or deepest_sag(inertias),
+            stands_out=bend is not None and bend > 1,
+        )
 
 
-def _sharp_elbow(inertias: np.ndarray) -> int | None:
-    if inertias[-1] <= 1e-12 * inertias[0]:
-        return len(inertias)
-    slopes, breaks = _slopes(inertias), []
-    for at in range(len(slopes) - 2):
-        # At a large K, one step's slope is mostly luck, so a break must show over several.
-        span = 1 + (at + 2) // 12
-        before, after = slopes[at + 1 - span : at + 1].mean(), slopes[at + 1 : at + 3 + span].mean()
-        if min(before, slopes[at]) > _SHARP * after and slopes[at] > 1.5 * slopes[at + 1]:
-            breaks.append((before - after, at + 2))
-    return max(breaks)[1] if breaks else None
+def _evenly(count: int, wanted: int) -> np.ndarray:
+    """At most `wanted` of the numbers under `count`, evenly spaced."""
+    wanted = min(wanted, count)
+    return ((np.arange(wanted) + 0.5) * count / max(1, wanted)).astype(int)
 
 
-def _gentle_elbow(inertias: np.ndarray) -> int | None:
-    """Clusters that overlap bend the line without breaking it. At a small K, any shape does that too."""
-    slopes = _slopes(inertias[: _USUAL_RANGE + 1])
-    bends = [
-        (slopes[at - 2 : at + 1].mean() / max(slopes[at + 1 : at + 5].max(), 1e-9), at + 2)
-        for at in range(6, len(slopes) - 3)
-    ]
-    return max(bends)[1] if bends and max(bends)[0] > _GENTLE else None
+def _steady_subset(samples: Samples) -> Samples:
+    """The same samples in the same order, however the rows were ordered."""
+    samples.check()
+    order = steady_order(samples.points)
+    order = order[samples.weights[order] > 0]
+    rows = order[_evenly(len(order), _SWEEP_SAMPLES)]
+    return Samples(samples.points[rows], samples.weights[rows])
 
 
-def _best_apart(silhouettes: list[float]) -> int | None:
-    """Long clusters that are well apart hide the bend, since cutting along them goes on paying."""
-    scores = np.nan_to_num(silhouettes)
-    return int(scores.argmax()) + 1 if scores.max(initial=0) > _STRONG_SILHOUETTE else None
+def _even_points(samples: Samples) -> np.ndarray:
+    """Unweighted points to count, without the gaps that rounding leaves."""
+    weights = samples.weights / samples.weights.max()
+    worth = round(weights.sum() ** 2 / (weights**2).sum())  # Kish's effective sample size
+    rows = weights.cumsum().searchsorted((np.arange(worth) + 0.5) * weights.sum() / worth)
+    points = samples.points[rows].astype(float)
+    # Ratings and counts have a valley between each two values, so each value is spread over its step.
+    gaps = np.diff(np.sort(points, axis=0), axis=0)
+    steps = np.where(gaps > 0, gaps, np.inf).min(0, initial=np.inf)
+    steps[(gaps > 0).sum(0) < 2] = 0  # but a column of yes and no does part the points
+    return points + steps * np.random.default_rng(0).uniform(-0.5, 0.5, points.shape)
 
 
-def _silhouette(gaps: np.ndarray, labels: np.ndarray, k: int) -> float:
-    """Rousseeuw (1987): how much nearer each point is to its own cluster than to the next, from -1 to 1."""
-    sizes, rows = np.bincount(labels, minlength=k), np.arange(len(labels))
-    if (sizes > 0).sum() < 2:
-        return np.nan
-    sums = np.add.reduceat(gaps[np.argsort(labels, kind="stable")], (sizes.cumsum() - sizes)[sizes > 0])
-    own_place, sizes = (sizes > 0).cumsum()[labels] - 1, sizes[sizes > 0]
-    own = sums[own_place, rows] / np.maximum(sizes[own_place] - 1, 1)
-    sums[own_place, rows] = np.inf
-    other = (sums / sizes[:, None]).min(0)
-    return float(np.where(sizes[own_place] > 1, (other - own) / np.maximum(np.maximum(own, other), 1e-300), 0).mean())
+def _count_clusters(points: np.ndarray, centers: list[np.ndarray], elbow: int) -> Job[int]:
+    """How many clusters the points bear out, given the centres for each K from 1, and the elbow. 1 means none."""
+    labels = np.zeros(len(points), int)
+    for k in range(len(centers), 1, -1):
+        yield Progress(_STAGE, 1.0)
+        valleys = Valleys(points, centers[k - 1])
+        if valleys.part_every_pair():
+            labels = valleys.labels
+            break
+        if k == elbow and valleys.part_on_the_whole():
+            labels = valleys.joined_labels()
+            break
+    offsets = points - points.mean(0)
+    return len(np.unique(labels)) + count_hidden(offsets / (np.abs(offsets).max() or 1), labels)

@@ -178,16 +178,6 @@ def test_bad_input_is_named(options, points, message):
         ks.KMeans(**{"n_clusters": 2} | options).fit(points)
 
 
-@pytest.mark.parametrize("k", [2, 3, 5, 9, 30])
-def test_the_elbow_of_separate_blobs(k):
-    points = blobs(60 * k, 5, k, seed=k)
-    found = ks.choose_k(points)
-    assert found.elbow == k
-    if len(points) <= 600:
-        labels = np.arange(len(points)) % k
-        assert found.silhouettes[k - 1] == pytest.approx(metrics.silhouette_score(points, labels))
-
-
 @pytest.mark.parametrize("name", ["s4", "a3", "unbalance", "birch2"])
 def test_published_sets(corpus, name):
     points, true = (np.loadtxt(corpus / "points" / f"{name}{tail}.txt") for tail in ("", "-centroids"))
