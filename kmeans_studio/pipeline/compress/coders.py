@@ -76,8 +76,12 @@ def coders_for(task: Task, formats: tuple[str, ...]) -> list[Coder]:
 
 
 def _lossy_dials(task: Task, format: str) -> list[Callable[[Task], Dial[MakeFile]]]:
+    if format == "webp":
+        return [_webp_dial]
+    if format == "avif":
+        return [_avif_dial]
     if format != "jpeg":
-        return {"webp": [_webp_dial], "avif": [_avif_dial]}.get(format, [])
+        return []
     is_colour = not is_grey(task.picture.frames[0])
     choices = [jpeg.FULL_COLOUR, jpeg.HALF_COLOUR] if is_colour else [jpeg.GREY]
     if task.judge.has_lettering:

@@ -94,7 +94,7 @@ class Judge:
             ratings.append(DEFAULT_QUALITY - _POINTS_PER_LOG_ERROR * log(excess))
         if can_be_exact and graphics.is_drawn and not graphics.keeps_flat_colours(result):
             ratings.append(_SHIFTED_FLAT_RATING)
-        # The score of a small picture lacks the coarse scales, and is far too kind.
+        # The score of a small picture lacks the coarse scales, and can be far too kind.
         if SMALLEST_SIDE <= min(result.shape[:2]) < FULL_SIDE:
             source = self.picture.frames[number]
             ratings.append(score(mirrored_to_full_size(source), mirrored_to_full_size(result)))

@@ -6,6 +6,7 @@ at full thrift, and gives up thrift only when no more colours are to be had.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from math import log2
 from typing import TypeVar
 
 import numpy as np
@@ -26,7 +27,9 @@ _THRIFT_STEPS = 20
 _PROBES = 4
 # Probing past the boundary gains a per cent or two, which is worth the wait only up to so many pixels.
 _MOST_PIXELS_PROBED = {"fast": 0, "balanced": 2**17, "best": 2**23}
-_USUAL_K = 48
+_MOST_USED_AT_FULL_THRIFT = 64
+_THRIFT_PER_DOUBLING = 0.18
+_USUAL_K = 96
 _POINTS_PER_STEP = 0.9
 
 
@@ -35,11 +38,12 @@ def palette_dial(
 ) -> Dial[T]:
     """`most` is the largest K to try."""
     counts = _colour_counts(settings, most)
-    steps = [replace(settings, k=k, thrift=1.0) for k in counts] + _less_thrifty(settings, most)
+    steps = [replace(settings, k=k, thrift=_thrift_at(k, picture.animated)) for k in counts]
+    steps += _less_thrifty(steps[-1])
 
     def finer(step: int) -> Dial[T] | None:
         """Few colours are far apart in size, and thrift fills the gaps."""
-        return _dial_over(_less_thrifty(settings, counts[step]), at_k, appraise) if step < len(counts) - 1 else None
+        return _dial_over(_less_thrifty(steps[step]), at_k, appraise) if step < len(counts) - 1 else None
 
     probes = _PROBES if picture.frames[..., 0].size <= _MOST_PIXELS_PROBED[settings.effort] else 0
     usual_step = int(np.searchsorted(counts, min(_USUAL_K, most)))
@@ -54,8 +58,17 @@ def _dial_over(steps: Sequence[Settings], at_k: AtK, appraise: Callable[[Result]
     return Dial(_STAGE, attempt, last_step=len(steps) - 1, slope=_POINTS_PER_STEP)
 
 
-def _less_thrifty(settings: Settings, k: int) -> list[Settings]:
-    return [replace(settings, k=k, thrift=step / _THRIFT_STEPS) for step in reversed(range(_THRIFT_STEPS))]
+def _thrift_at(k: int, animated: bool) -> float:
+    """A very thrifty animation has no use for many colours, so it starts to give up thrift sooner."""
+    if not animated:
+        return 1.0
+    doublings = max(0.0, log2(k / _MOST_USED_AT_FULL_THRIFT))
+    return round(1 - _THRIFT_PER_DOUBLING * doublings, 2)
+
+
+def _less_thrifty(settings: Settings) -> list[Settings]:
+    thrifts = (step / _THRIFT_STEPS for step in reversed(range(_THRIFT_STEPS)))
+    return [replace(settings, thrift=thrift) for thrift in thrifts if thrift < settings.thrift]
 
 
 def _colour_counts(settings: Settings, most: int) -> list[int]:

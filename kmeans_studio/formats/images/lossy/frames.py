@@ -15,7 +15,7 @@ def as_image(pixels: np.ndarray, opaque: bool) -> Image.Image:
     """An image that shares the memory of (height, width, 4) pixels."""
     height, width, _ = pixels.shape
     mode = "RGBX" if opaque else "RGBA"
-    return Image.frombuffer(mode, (width, height), pixels.data, "raw", mode, 0, 1)
+    return Image.frombuffer(mode, (width, height), pixels, "raw", mode, 0, 1)
 
 
 def as_images(picture: Picture) -> list[Image.Image]:
