@@ -34,13 +34,13 @@ class _View(NamedTuple):
 
 _VIEWS = [
     _View(_LIGHT, 0.0, 0.3, _FINE),
-    _View(_LIGHT, 0.6, 0.4, _FINE),
-    _View(_LIGHT, 0.8, 0.1, _COARSE),
+    _View(_LIGHT, 0.65, 0.4, _FINE),
+    _View(_LIGHT, 0.8, 0.14, _COARSE),
     _View(_RED_GREEN, 0.0, 0.04, _COLOURFUL),
-    _View(_RED_GREEN, 0.2, 0.5, _COLOURFUL),
-    _View(_RED_GREEN, 0.72, 0.1, _COLOURFUL),
-    _View(_BLUE_YELLOW, 0.2, 1.2, _COLOURFUL),
-    _View(_BLUE_YELLOW, 0.9, 0.12, _COLOURFUL),
+    _View(_RED_GREEN, 0.2, 0.35, _COLOURFUL),
+    _View(_RED_GREEN, 0.72, 0.07, _COLOURFUL),
+    _View(_BLUE_YELLOW, 0.2, 0.65, _COLOURFUL),
+    _View(_BLUE_YELLOW, 0.9, 0.06, _COLOURFUL),
 ]
 _FROM_LEFT = 0.45
 _FROM_ABOVE = (1 - _FROM_LEFT) * np.array([0.19, 0.62, 0.19])

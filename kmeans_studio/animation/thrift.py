@@ -10,10 +10,14 @@ from kmeans_studio.imaging.histogram import Histogram
 _SAMPLES = 512
 # Each pair is for a thrift of 0 and of 1. Past the second, faces grow specks and moving edges leave trails.
 _CODE_WORTH = (0.004, 0.045)
-_KEEPING = (0.95, 0.7)
-_WORTH_OF_GRAIN = (0.15, 0.7)  # in typical errors
-_REST = (0.3, 0.5)  # in typical errors
-_DRAWN_THRIFT = 0.4  # beside flat colour nothing is hidden, so a drawing gets this share of the thrift
+_STILL_CODE_WORTH = (0.011, 0.036)  # from where the dither for stills leaves off
+_DRAWN_CODE_WORTH = (0.004, 0.02)  # beside flat colour nothing is hidden
+# A coarse palette has a grain of its own, under which more can be saved unseen. These are in typical errors.
+_WORTH_OF_GRAIN = (1.0, 1.6)
+_REST = (0.3, 0.5)
+_FINEST_GRAIN = 0.007
+# The more error there is, the more of it would flicker if it were painted anew: (code worths, scales).
+_KEEPING = ((0.004, 0.02, 0.045), (1.0, 0.8, 0.7))
 
 
 class Allowance(NamedTuple):
@@ -22,18 +26,16 @@ class Allowance(NamedTuple):
     rest: int  # levels: a change no larger than this is not painted
 
 
-def allowance(thrift: float, typical_error: float, is_drawn: bool) -> Allowance:
-    """A coarse palette has a grain of its own, under which more can be saved unseen."""
-    if is_drawn:
-        thrift *= _DRAWN_THRIFT
-
+def allowance(thrift: float, typical_error: float, is_drawn: bool, is_still: bool) -> Allowance:
     def between(ends: tuple[float, float]) -> float:
         return float(np.interp(thrift, (0, 1), ends))
 
-    code_worth = float(np.hypot(between(_CODE_WORTH), between(_WORTH_OF_GRAIN) * typical_error))
     if is_drawn:
-        return Allowance(code_worth, keeping=1.0, rest=0)
-    return Allowance(code_worth, between(_KEEPING), int(255 * between(_REST) * typical_error))
+        return Allowance(between(_DRAWN_CODE_WORTH), keeping=1.0, rest=0)
+    grain = between(_WORTH_OF_GRAIN) * max(0, typical_error - _FINEST_GRAIN)
+    code_worth = float(np.hypot(between(_STILL_CODE_WORTH if is_still else _CODE_WORTH), grain))
+    keeping = float(np.interp(code_worth, *_KEEPING))
+    return Allowance(code_worth, keeping, rest=int(255 * between(_REST) * typical_error))
 
 
 def typical_error(histogram: Histogram, colours: np.ndarray) -> float:
