@@ -81,7 +81,9 @@ def render_scenes(
             flat=np.concatenate([as_packed(settings.pinned), scene.histogram.flat]),
             is_drawn=scene.is_drawn,
             is_exact=scene.stays_exact(settings.thrift),
-            allowance=allowance(settings.thrift, scene.typical_error, scene.is_drawn, is_still=len(indices) == 1),
+            allowance=allowance(
+                settings.thrift, len(scene.colours), scene.typical_error, scene.is_drawn, is_still=len(indices) == 1
+            ),
             strength=settings.strength,
             effort=settings.effort,
             protection=protection,

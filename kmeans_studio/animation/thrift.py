@@ -11,11 +11,11 @@ _SAMPLES = 512
 # Each pair is for a thrift of 0 and of 1. Past the second, faces grow specks and moving edges leave trails.
 _CODE_WORTH = (0.004, 0.045)
 _STILL_CODE_WORTH = (0.011, 0.036)  # from where the dither for stills leaves off
-_DRAWN_CODE_WORTH = (0.004, 0.02)  # beside flat colour nothing is hidden
+_DRAWN_CODE_WORTH = (0.004, 0.028)  # beside flat colour nothing is hidden
 # A coarse palette has a grain of its own, under which more can be saved unseen. These are in typical errors.
-_WORTH_OF_GRAIN = (1.0, 1.6)
 _REST = (0.3, 0.5)
-_FINEST_GRAIN = 0.007
+_THRIFTY_GRAIN = (0.0, 0.5)
+_GRAIN = ((64, 128, 250), (1.3, 0.9, 0.15))  # (colours, worth): whoever asks for every colour wants the best look
 # The more error there is, the more of it would flicker if it were painted anew: (code worths, scales).
 _KEEPING = ((0.004, 0.02, 0.045), (1.0, 0.8, 0.7))
 
@@ -26,13 +26,13 @@ class Allowance(NamedTuple):
     rest: int  # levels: a change no larger than this is not painted
 
 
-def allowance(thrift: float, typical_error: float, is_drawn: bool, is_still: bool) -> Allowance:
+def allowance(thrift: float, colours: int, typical_error: float, is_drawn: bool, is_still: bool) -> Allowance:
     def between(ends: tuple[float, float]) -> float:
         return float(np.interp(thrift, (0, 1), ends))
 
     if is_drawn:
         return Allowance(between(_DRAWN_CODE_WORTH), keeping=1.0, rest=0)
-    grain = between(_WORTH_OF_GRAIN) * max(0, typical_error - _FINEST_GRAIN)
+    grain = (np.interp(colours, *_GRAIN) + between(_THRIFTY_GRAIN)) * typical_error
     code_worth = float(np.hypot(between(_STILL_CODE_WORTH if is_still else _CODE_WORTH), grain))
     keeping = float(np.interp(code_worth, *_KEEPING))
     return Allowance(code_worth, keeping, rest=int(255 * between(_REST) * typical_error))

@@ -36,15 +36,17 @@ def encode_apng(image: Indexed) -> bytes:
     if len(image.scenes) > 1:
         image = _with_one_table(image)
     if len(image.scenes) > 1:
-        return _file(image, None)
-    palette = image.palette
-    if is_clear(palette).any() or len(palette) == MAX_COLOURS:
-        return _file(image, palette)
-    # Leaving pixels as they are takes a clear entry, which may not pay if it doubles the bits of a pixel.
-    tables = [np.pad(palette, ((0, 1), (0, 0)))]
-    if least_depth(len(palette) + 1, png.DEPTHS) > least_depth(len(palette), png.DEPTHS):
-        tables.append(palette)
-    return min((_file(image, table) for table in tables), key=len)
+        return _file(image, None, 8)
+    # Fewer bits to a pixel often pay in a drawing, but make rectangles wider and may leave no room for a clear entry.
+    depths = {least_depth(len(image.palette), png.DEPTHS), 8}
+    return min((_file(image, _with_clear_entry(image.palette, depth), depth) for depth in sorted(depths)), key=len)
+
+
+def _with_clear_entry(palette: np.ndarray, depth: int) -> np.ndarray:
+    """Leaving pixels as they are takes a clear entry, so one is added if there is room."""
+    if is_clear(palette).any() or len(palette) == 1 << depth:
+        return palette
+    return np.pad(palette, ((0, 1), (0, 0)))
 
 
 def _with_one_table(image: Indexed) -> Indexed:
@@ -58,18 +60,17 @@ def _with_one_table(image: Indexed) -> Indexed:
     return replace(image, indices=indices, scenes=(Scene(0, table),))
 
 
-def _file(image: Indexed, table: np.ndarray | None) -> bytes:
+def _file(image: Indexed, table: np.ndarray | None, depth: int) -> bytes:
     """`table` is the palette, perhaps with a clear entry after it, or None for full colour."""
-    steps = plan(image, _RULES, partial(_ways, image, table))
-    head = png.head(image, table)
+    # With under 8 bits to a pixel, ffmpeg misplaces a rectangle that does not start at the left edge.
+    rules = _RULES if depth == 8 else _RULES._replace(column_grid=image.width)
+    steps = plan(image, rules, partial(_ways, image, table, depth))
     if table is not None and not any(step.coding.blends for step in steps):
-        unpadded = image.palette
-        if least_depth(len(unpadded), png.DEPTHS) == least_depth(len(table), png.DEPTHS):
-            head = png.head(image, unpadded)
-    return b"".join((head, *_frames(image, steps), chunk(b"IEND", b"")))
+        table = image.palette
+    return b"".join((png.head(image, table, depth), *_frames(image, steps), chunk(b"IEND", b"")))
 
 
-def _ways(image: Indexed, table: np.ndarray | None, change: Change) -> list[Callable[[], _Stream]]:
+def _ways(image: Indexed, table: np.ndarray | None, depth: int, change: Change) -> list[Callable[[], _Stream]]:
     def code(hole: np.ndarray | None) -> _Stream:
         if table is None:
             pixels = image.palette_of(change.frame)[change.indices]
@@ -79,7 +80,7 @@ def _ways(image: Indexed, table: np.ndarray | None, change: Change) -> list[Call
         else:
             clear = np.uint8(is_clear(table).argmax())
             indices = change.indices if hole is None else np.where(hole, clear, change.indices)
-            rows = pack_rows(indices, least_depth(len(table), png.DEPTHS))
+            rows = pack_rows(indices, depth)
         return _Stream(compress_rows(rows, image.effort, 4 if table is None else 1), hole is not None)
 
     if table is not None and not is_clear(table).any():

@@ -45,7 +45,8 @@ class Rules(NamedTuple):
     restores: bool  # it has `Disposal.RESTORE`
     paints_clear: bool  # otherwise a pixel becomes clear only by the disposal of the frame before
     starts_whole: bool  # the first frame must fill the canvas
-    grid: int = 1  # a rectangle starts on a multiple of this
+    row_grid: int = 1  # a rectangle starts on multiples of these
+    column_grid: int = 1
 
 
 @dataclass
@@ -145,12 +146,14 @@ def _changes(
         if frame == 0 and rules.starts_whole:
             box = whole_box(colours)
         else:
-            box = _on_grid(bounding_box(changed if vanishing is None else changed | vanishing), rules.grid)
+            box = _on_grid(bounding_box(changed if vanishing is None else changed | vanishing), rules)
         yield disposal, Change(frame, box, image.indices[frame][box], ~changed[box], covers)
 
 
-def _on_grid(box: Box, grid: int) -> Box:
-    return Box(slice(box.top // grid * grid, box.rows.stop), slice(box.left // grid * grid, box.columns.stop))
+def _on_grid(box: Box, rules: Rules) -> Box:
+    top = box.top - box.top % rules.row_grid
+    left = box.left - box.left % rules.column_grid
+    return Box(slice(top, box.rows.stop), slice(left, box.columns.stop))
 
 
 def _colours(image: Indexed, frame: int) -> np.ndarray:

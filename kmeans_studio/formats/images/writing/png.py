@@ -21,15 +21,13 @@ def encode_png(image: Indexed) -> bytes:
         from kmeans_studio.formats.images.writing.apng import encode_apng
 
         return encode_apng(image)
-    rows = pack_rows(image.indices[0], least_depth(len(image.palette), DEPTHS))
-    return b"".join(
-        (head(image, image.palette), chunk(b"IDAT", compress_rows(rows, image.effort)), chunk(b"IEND", b""))
-    )
+    depth = least_depth(len(image.palette), DEPTHS)
+    stream = compress_rows(pack_rows(image.indices[0], depth), image.effort)
+    return b"".join((head(image, image.palette, depth), chunk(b"IDAT", stream), chunk(b"IEND", b"")))
 
 
-def head(image: Indexed, table: np.ndarray | None) -> bytes:
+def head(image: Indexed, table: np.ndarray | None, depth: int) -> bytes:
     """Everything before the pixels. Without a table they are RGBA."""
-    depth = 8 if table is None else least_depth(len(table), DEPTHS)
     colour_type = _RGBA if table is None else _INDEXED
     parts = [PNG_SIGNATURE, chunk(b"IHDR", struct.pack(">IIBB3x", image.width, image.height, depth, colour_type))]
     if table is not None:

@@ -14,7 +14,7 @@ from kmeans_studio.formats.images.metadata.webp import ALPHA_FLAG, ANIMATION_FLA
 from kmeans_studio.formats.images.writing.changes import Change, Rules, holes, plan
 from kmeans_studio.formats.images.writing.indexed import Indexed, whole_ticks
 
-_RULES = Rules(restores=False, paints_clear=True, starts_whole=True, grid=2)
+_RULES = Rules(restores=False, paints_clear=True, starts_whole=True, row_grid=2, column_grid=2)
 _BLEND = b"\x00"
 _REPLACE = b"\x02"
 _SHORTEST_BITSTREAM = 20  # bytes. Qt refuses a file of under 40, and decoders ignore what follows the last pixel
