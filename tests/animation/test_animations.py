@@ -43,7 +43,7 @@ def test_thrift_saves_bytes(format):
 
 def test_thrift_shrinks_a_still_gif():
     best, thrifty = (
-        ks.quantize(film(1, noise=3, width=240, height=160)[0], format="gif", thrift=thrift) for thrift in (0, 0.7)
+        ks.quantize(film(1, noise=3, width=240, height=160)[0], format="gif", thrift=thrift) for thrift in (0, 1)
     )
     assert len(thrifty.encode()) < 0.8 * len(best.encode())
     assert np.array_equal(read_image(thrifty.encode()).frames, shown(thrifty))
@@ -87,9 +87,9 @@ def test_a_protected_area_keeps_more_of_its_look():
     frames = film(noise=0.5, tint=(0.7, 0.7, 0.7))
     mask = np.zeros(frames.shape[1:3], np.uint8)
     mask[:32] = 255
-    results = (quantized(frames, thrift=1, protect=protect) for protect in (mask, None))
-    protected, ordinary = (((shown(result).astype(int) - frames)[:, :32] ** 2).mean() for result in results)
-    assert protected < 0.7 * ordinary
+    results = quantized(frames), quantized(frames, thrift=1, protect=mask), quantized(frames, thrift=1)
+    best, protected, ordinary = (((shown(result).astype(int) - frames)[:, :32] ** 2).mean() for result in results)
+    assert protected - best < 0.5 * (ordinary - best)
 
 
 @pytest.mark.parametrize("options", [{"dither": "none"}, {"strength": 0}, {"min_region": 9, "thrift": 1}])

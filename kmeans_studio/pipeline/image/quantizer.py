@@ -56,7 +56,8 @@ class Quantizer:
             settings = replace(settings, k=k)
         if settings.has_goal:
             most = yield from self.largest_useful_k(settings)
-            return (yield from meet_goal(self.at_k, settings, most))
+            framed = yield from self.framed(settings)
+            return (yield from meet_goal(self.at_k, settings, most, framed))
         return (yield from self.at_k(settings))
 
     def framed(self, settings: Settings) -> Job[Picture]:
