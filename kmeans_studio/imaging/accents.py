@@ -1,52 +1,111 @@
-"""Small patches of a clearly different colour, such as a logo or a warning light, which k-means would average away."""
+"""Small patches of a clearly different colour, such as a logo or a warning light, which k-means would average away.
+
+The eye goes to such a patch, so its error counts many times over. It still has to compete: it gets an entry only
+if that mends more than is lost by merging the two closest other entries.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from kmeans_studio.clustering.fitting import Fit
 from kmeans_studio.clustering.nearest import distances, squared_errors
 from kmeans_studio.clustering.samples import Samples
-from kmeans_studio.clustering.swaps import merge_cheapest
+from kmeans_studio.clustering.swaps import merge_cheapest, merge_costs
+from kmeans_studio.imaging.cloud import chroma
 from kmeans_studio.imaging.colour import OPAQUE
 from kmeans_studio.imaging.histogram import Histogram
 
 _DISTANCE = 0.125  # in Oklab: another colour, not another shade
-_RADIUS = 0.07
+_TYPICAL_ERRORS = 3  # an accent is at least so far from its centre, too
+_RADIUS = 0.07  # of a patch
 _SHARE = 1e-4  # of the picture; a smaller patch must be a vivid colour
 _VIVID = 0.2  # how far that is from its centre, lightness aside
 _PIXELS = 8
 _TRIES = 8
 
 
-def rescue_accents(histogram: Histogram, samples: Samples, result: Fit, held: int) -> tuple[Samples, np.ndarray] | None:
-    """Samples that weigh the accents enough to keep them, and centres that include them; None if none is lost."""
-    k, points, counts = len(result.centers), samples.points, histogram.counts
-    errors, whole = squared_errors(points, result.labels, result.centers), counts.sum()
+class Rescue(NamedTuple):
+    samples: Samples  # which weigh the accents enough to keep them
+    centers: np.ndarray  # which include them
+
+
+def rescue_accents(histogram: Histogram, samples: Samples, fitted: Fit, held: int) -> Rescue | None:
+    """A better start for a second fit, or None if no accent earns an entry. The first `held` centres are locked."""
+    k = len(fitted.centers)
+    errors = squared_errors(samples.points, fitted.labels, fitted.centers)
+    patches = _find_patches(histogram, samples.points, fitted, errors)
+    if not patches:
+        return None
+
+    weights = np.array(samples.weights)
+    fair_share = weights.sum() / (2 * k)
+
+    def make_heavy(members: np.ndarray) -> None:
+        weights[members] *= max(1.0, fair_share / weights[members].sum())
+
+    for cluster in _isolated(fitted, held):
+        make_heavy(np.flatnonzero(fitted.labels == cluster))
+    cluster_weights = np.bincount(fitted.labels, weights, k)
+    losses = _merge_losses(fitted.centers, cluster_weights, held)[: (k - held + 1) // 4]
+
+    def mended(patch: np.ndarray) -> float:
+        return _emphasis(k) * float(histogram.counts[patch] @ errors[patch])
+
+    patches.sort(key=mended, reverse=True)
+    accents = [patch for patch, loss in zip(patches, losses, strict=False) if mended(patch) > loss]
+    if not accents:
+        return None
+    for patch in accents:
+        make_heavy(patch)
+    others = merge_cheapest(fitted.centers, cluster_weights, k - len(accents), held)
+    added = [np.average(samples.points[patch], 0, histogram.counts[patch]) for patch in accents]
+    return Rescue(Samples(samples.points, weights), np.vstack([others, *added]))
+
+
+def _emphasis(k: int) -> float:
+    """How many times over an accent's error counts. A small palette has no entry to spare for a speck."""
+    return (k / 3.5) ** 3
+
+
+def _merge_losses(centers: np.ndarray, weights: np.ndarray, held: int) -> np.ndarray:
+    """The inertia that giving up each centre would add, least first."""
+    weights = np.maximum(weights, 1e-300)
+    weights[:held] = np.inf
+    costs, _ = merge_costs(centers, weights)
+    return np.sort(costs)
+
+
+def _find_patches(histogram: Histogram, points: np.ndarray, fitted: Fit, errors: np.ndarray) -> list[np.ndarray]:
+    """Compact groups of samples that are far from every centre."""
+    counts = histogram.counts
+    whole = counts.sum()
+    least_error = max(_DISTANCE**2, _TYPICAL_ERRORS**2 * fitted.inertia / whole)
     solid = histogram.colours >= OPAQUE  # a soft edge is no accent
-    far = np.flatnonzero(solid & (errors > max(_DISTANCE**2, 9 * result.inertia / whole)))
-    fewest = max(_PIXELS, 0 if histogram.exact else 2 * counts.min())  # one stray sample is not a patch
-    accents = list[np.ndarray]()
+    far = np.flatnonzero(solid & (errors > least_error))
+    fewest = _PIXELS if histogram.exact else max(_PIXELS, 2 * counts.min())  # one stray sample is not a patch
+    patches = []
     for _ in range(_TRIES):
         if counts[far].sum() < fewest:
             break
-        seed = far[(counts[far] ** 0.5 * errors[far] ** 2).argmax()]
-        near = ((points - points[seed]) ** 2).sum(1) < _RADIUS**2
-        patch, far = far[near[far]], far[~near[far]]
-        vivid = np.hypot(*(points[seed] - result.centers[result.labels[seed]])[1:3]) > _VIVID
+        seed = far[(np.sqrt(counts[far]) * errors[far] ** 2).argmax()]
+        near = distances(points, points[seed, None])[:, 0] < _RADIUS
+        patch = far[near[far]]
+        far = far[~near[far]]
+        size = counts[patch].sum()
+        is_vivid = chroma(points[seed] - fitted.centers[fitted.labels[seed]]) > _VIVID
+        is_large = size >= fewest and (is_vivid or size >= _SHARE * whole)
         # The far end of a broad smear of colour has most of its neighbours on the near side.
-        if counts[patch].sum() >= max(fewest, 0 if vivid else _SHARE * whole, 0.6 * counts[near].sum()):
-            accents.append(patch)
-    if not (accents := accents[: (k - held + 1) // 4]):
-        return None
-    kept = _isolated(result, held)
-    weights = np.array(samples.weights)
-    for patch in accents + [np.flatnonzero(result.labels == cluster) for cluster in kept]:
-        weights[patch] *= max(1.0, whole / (2 * k) / weights[patch].sum())
-    others = merge_cheapest(result.centers, np.bincount(result.labels, weights, k), k - len(accents), held)
-    return Samples(points, weights), np.vstack([others, *(np.average(points[x], 0, counts[x]) for x in accents)])
+        stands_apart = size >= 0.6 * counts[near].sum()
+        if is_large and stands_apart:
+            patches.append(patch)
+    return patches
 
 
-def _isolated(result: Fit, held: int) -> np.ndarray:
+def _isolated(fitted: Fit, held: int) -> np.ndarray:
     """The clusters that are accents already, and so must not be merged away to make room."""
-    gaps = distances(result.centers, result.centers) + np.diag(np.full(len(result.centers), np.inf))
-    small = (result.weights < result.weights.mean() / 8) & (np.hypot(*result.centers.T[1:3]) > _DISTANCE)
-    return held + np.flatnonzero((small & (gaps.min(1) > 1.5 * _DISTANCE))[held:])
+    gaps = distances(fitted.centers, fitted.centers)
+    np.fill_diagonal(gaps, np.inf)
+    is_small = fitted.weights < fitted.weights.mean() / 8
+    is_accent = is_small & (chroma(fitted.centers) > _DISTANCE) & (gaps.min(1) > 1.5 * _DISTANCE)
+    return held + np.flatnonzero(is_accent[held:])

@@ -9,7 +9,7 @@ class Effort(NamedTuple):
     min_gain: float  # of one iteration, as a share of the inertia
     fewest_swaps: int  # rounds, for a photo; each megapixel earns one more
     most_swaps: int
-    artwork_swaps: int
+    stubborn_swaps: int  # for artwork, and for a small K
     restarts: int  # divided by K, since few centres are the most easily stuck
     copied_rows: int  # how many rows above the automatic dither may copy from
 
@@ -21,7 +21,7 @@ EFFORT = {
         min_gain=0.01,
         fewest_swaps=0,
         most_swaps=0,
-        artwork_swaps=1,
+        stubborn_swaps=1,
         restarts=0,
         copied_rows=1,
     ),
@@ -31,7 +31,7 @@ EFFORT = {
         min_gain=0.003,
         fewest_swaps=0,
         most_swaps=3,
-        artwork_swaps=8,
+        stubborn_swaps=8,
         restarts=0,
         copied_rows=1,
     ),
@@ -41,7 +41,7 @@ EFFORT = {
         min_gain=0.00002,
         fewest_swaps=40,
         most_swaps=40,
-        artwork_swaps=40,
+        stubborn_swaps=40,
         restarts=128,
         copied_rows=7,
     ),

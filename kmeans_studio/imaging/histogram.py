@@ -16,8 +16,8 @@ from kmeans_studio.native.compiling import frozen
 
 _EXACT_COLOURS = 1024
 _SPRITE_PIXELS = 128**2
-_PROTECTED_SHARE = 0.6  # of the fit's attention, that the protected area gains however small it is
-_MOST_PROTECTION = 200  # times, so that one stray dab does not take the palette
+_PROTECTED_SHARE = 0.75  # of the fit's attention, that the protected area gains however small it is
+_MOST_PROTECTION = 1000  # times, so that one stray dab does not take the palette
 _LEAST_PROTECTION = 4
 _PROTECTION_LEVELS = 4  # a soft mask is counted in this many layers
 

@@ -1,7 +1,7 @@
 """From a histogram to a palette: k-means, with the rules that colours add to it."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,18 +9,20 @@ import numpy as np
 from kmeans_studio.clustering.fitting import Fit, fit
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest, squared_errors
-from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.imaging.accents import rescue_accents
-from kmeans_studio.imaging.colour import OPAQUE, SPACES, colours_at, coordinates, pack, seen_space, unpack
+from kmeans_studio.imaging.cloud import UPRIGHT, ColourCloud, Leaning, errors_from
+from kmeans_studio.imaging.colour import OPAQUE, unpack
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.imaging.spreading import spread_for_dither
+from kmeans_studio.imaging.vivid import vivid_colours
 from kmeans_studio.jobs import Job
 from kmeans_studio.settings.fit import FitSettings
 
-FITTING = {**SPACES, "oklab": seen_space(1.2, 1.25)}
-_WEIGHT_POWER = 0.9  # under 1, so that a photo's wide plain areas do not take every entry
-_TRANSLUCENT_WEIGHT = 0.3  # soft edges are thin, and would take entries that only they can use
+_SMALL_K = 12  # up to here, one misplaced centre can be a whole hue
+_MOST_RESTARTS = 8
+_REFILLS = 3
+_BIN_SLACK = 2  # levels by which a bin's mean may differ from the flat colour that fills it
 
 
 class PaletteSettings(NamedTuple):
@@ -37,110 +39,146 @@ class PaletteFit:
     history: tuple[Iteration, ...]
 
 
-class ColourCloud:
-    """A histogram as weighted samples in one colour space."""
-
-    def __init__(self, histogram: Histogram, space: str, style: str = "faithful") -> None:
-        self.histogram, self.space, self.perceptual = histogram, FITTING[space], space == "oklab"
-        self.dimensions = 4 if histogram.has_translucent else 3
-        self.points = self.locate(histogram.colours)
-
-    def locate(self, colours: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(coordinates(colours, self.space)[: self.dimensions].T, float)
-
-    def colours_at(self, centers: np.ndarray, opaque: np.ndarray | None = None) -> np.ndarray:
-        return np.array(pack(colours_at(centers, self.space, opaque)))
-
-    @cached_property
-    def samples(self) -> Samples:
-        weights = self.histogram.counts
-        if self.perceptual:
-            weights = self.histogram.importance ** (1.0 if self.histogram.artwork else _WEIGHT_POWER)
-            weights[self.histogram.colours < OPAQUE] *= _TRANSLUCENT_WEIGHT
-            weights *= self.histogram.counts.sum() / weights.sum()
-        return Samples(self.points, weights + self.histogram.protected)
-
-
 def fit_settings(k: int, settings: PaletteSettings, histogram: Histogram) -> FitSettings:
     effort = EFFORT[settings.effort]
-    # One misplaced centre costs most when there are few, and their small sRGB histogram makes a swap cheap.
-    earned = int(histogram.counts.sum() / 1e6) + (k <= 32 and settings.space == "srgb")
-    # The colours of artwork come in lumps, among which a fit is easily stuck.
-    swaps = effort.artwork_swaps if histogram.artwork else min(effort.fewest_swaps + earned, effort.most_swaps)
+    if histogram.artwork or k <= _SMALL_K:
+        # The colours of artwork come in lumps, among which a fit is as easily stuck as a small one.
+        swaps = effort.stubborn_swaps
+    else:
+        earned = int(histogram.counts.sum() / 1e6)
+        if k <= 32 and settings.space == "srgb":  # whose small histogram makes a swap cheap
+            earned += 1
+        swaps = min(effort.fewest_swaps + earned, effort.most_swaps)
     return FitSettings(
-        k=k, init="split", method=settings.method, algorithm="lloyd", seed=settings.seed, tol=0, relaxation=1.8,
-        n_init=1 + min(effort.restarts // k, 8), min_gain=effort.min_gain, swaps=swaps > 0, max_swaps=swaps,
-    )  # fmt: skip
+        k=k,
+        init="split",
+        method=settings.method,
+        algorithm="lloyd",
+        seed=settings.seed,
+        tol=0,
+        relaxation=1.8,
+        n_init=1 + min(effort.restarts // k, _MOST_RESTARTS),
+        min_gain=effort.min_gain,
+        swaps=swaps > 0,
+        max_swaps=swaps,
+    )
 
 
 def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: PaletteSettings) -> Job[PaletteFit]:
     """At most `k` visible colours, the `locked` ones first."""
-    histogram, held = cloud.histogram, len(locked)
-    others = histogram.colours[~np.isin(histogram.colours, locked)] if held else histogram.colours
-    if k <= held or len(others) <= k - held:
-        return given_palette(cloud, np.concatenate([locked, others[: max(0, k - held)]]))
+    held = len(locked)
+    others = cloud.histogram.colours
+    if held:
+        others = others[~np.isin(others, locked)]
+    free = max(0, k - held)
+    if free == 0 or len(others) <= free:
+        return given_palette(cloud, np.concatenate([locked, others[:free]]))
 
-    engine, fixed = fit_settings(k, settings, histogram), cloud.locate(locked) if held else None
-    result = yield from fit(cloud.samples, engine, fixed)
-    if cloud.perceptual and (rescue := rescue_accents(histogram, cloud.samples, result, held)):
-        # The weights are no longer those of the first fit, so the second one is the one to chart.
-        samples, centers = rescue
-        again = replace(engine, init=centers, swaps=False)
-        result = yield from fit(samples, again, fixed)
-
-    # A cluster with one opaque pixel in it must be opaque, or that pixel would have no entry near it.
-    opaque = np.bincount(result.labels, histogram.colours >= OPAQUE, len(result.centers)) > 0
-    if histogram.has_opaque and not opaque[held:].any() and not (locked >= OPAQUE).any():
-        opaque[held + result.centers[held:, -1].argmax()] = True
-    centers = result.centers
-    if cloud.perceptual and not histogram.line_art and not histogram.is_drawn:
-        centers = spread_for_dither(cloud.samples, result, histogram.counts.sum())
-    colours = cloud.colours_at(centers, opaque)
-    if cloud.perceptual:
-        _keep_flat_colours(cloud, result, colours)
+    fitted = yield from _cluster(cloud, k, locked, settings)
+    colours = _entries(cloud, fitted, locked)
     colours[:held] = locked
-    return PaletteFit(_use_every_entry(cloud, colours, k, held), result.history)
+    return PaletteFit(_use_every_entry(cloud, colours, k, held), fitted.history)
 
 
 def given_palette(cloud: ColourCloud, colours: np.ndarray) -> PaletteFit:
     """A palette that needs no fit has a history of one step."""
-    centers, inertia = cloud.locate(colours), 0.0
+    centers = cloud.locate(colours)
+    inertia = 0.0
     if len(colours) and len(cloud.points):
-        inertia = float(errors_from(cloud, centers)[1] @ cloud.samples.weights)
+        _, errors = errors_from(cloud, centers)
+        inertia = float(errors @ cloud.samples.weights)
     return PaletteFit(colours, (Iteration(centers, inertia, "start"),))
 
 
-def errors_from(cloud: ColourCloud, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    labels = nearest(cloud.points, centers)
-    return labels, squared_errors(cloud.points, labels, centers)
+def _cluster(cloud: ColourCloud, k: int, locked: np.ndarray, settings: PaletteSettings) -> Job[Fit]:
+    """A fit whose centres are in the cloud's own space, whatever it leant towards on the way."""
+    # Locked colours leave the rest as few entries as a smaller K would.
+    leaning = cloud.leaning(max(k - len(locked), min(k, 5)))
+    samples = cloud.leaning_samples(leaning)
+    engine = fit_settings(k, settings, cloud.histogram)
+    fixed = leaning.apply(cloud.locate(locked)) if len(locked) else None
+    fitted = yield from _undoing(leaning, fit(samples, engine, fixed))
+    if cloud.perceptual and (rescue := rescue_accents(cloud.histogram, samples, fitted, len(locked))):
+        # The weights are no longer those of the first fit, so the second one is the one to chart.
+        again = replace(engine, init=rescue.centers, swaps=False)
+        fitted = yield from _undoing(leaning, fit(rescue.samples, again, fixed))
+    if leaning == UPRIGHT:
+        return fitted
+    history = tuple(step._replace(centers=leaning.undo(step.centers)) for step in fitted.history)
+    return replace(fitted, centers=leaning.undo(fitted.centers), history=history)
 
 
-def _keep_flat_colours(cloud: ColourCloud, result: Fit, colours: np.ndarray) -> None:
-    """A flat colour that makes up most of its cluster becomes the entry, so backgrounds stay exact."""
+def _undoing(leaning: Leaning, job: Job[Fit]) -> Job[Fit]:
+    """The job, with the centres that it shows on the way put back in the cloud's space."""
+    with closing(job):
+        try:
+            while True:
+                progress = next(job)
+                step = progress.detail
+                if leaning != UPRIGHT and isinstance(step, Iteration):
+                    progress = progress._replace(detail=step._replace(centers=leaning.undo(step.centers)))
+                yield progress
+        except StopIteration as stop:
+            return stop.value
+
+
+def _entries(cloud: ColourCloud, fitted: Fit, locked: np.ndarray) -> np.ndarray:
+    """A packed colour for each centre."""
     histogram = cloud.histogram
-    sizes = np.bincount(result.labels, histogram.counts, len(colours))
-    # Only a bin with most of its cluster's pixels can be one.
-    heavy = np.flatnonzero(histogram.counts > sizes[result.labels] / 2)
-    if len(histogram.flat) and len(heavy):
-        gaps = np.abs(unpack(histogram.colours[heavy])[:, None].astype(int) - unpack(histogram.flat)).max(2)
-        for own, flat in zip(*np.nonzero(gaps <= 2 * (not histogram.exact)), strict=True):
-            cluster, colour = result.labels[heavy[own]], histogram.flat[flat]
-            if (colour >= OPAQUE) == (colours[cluster] >= OPAQUE) and flat == gaps[own].argmin():
-                colours[cluster] = colour
+    if cloud.style == "vivid":
+        colours = vivid_colours(cloud, fitted.labels, fitted.centers)
+    else:
+        is_photo = cloud.perceptual and not histogram.line_art and not histogram.is_drawn
+        centers = spread_for_dither(cloud, fitted) if is_photo else fitted.centers
+        colours = cloud.colours_at(centers, _must_be_opaque(histogram, fitted, locked))
+    if cloud.perceptual:
+        _keep_flat_colours(histogram, fitted.labels, colours)
+    return colours
+
+
+def _must_be_opaque(histogram: Histogram, fitted: Fit, locked: np.ndarray) -> np.ndarray | None:
+    """A cluster with one opaque pixel in it must be opaque, or that pixel would have no entry near it."""
+    if not histogram.has_translucent:
+        return None
+    held = len(locked)
+    opaque = np.bincount(fitted.labels, histogram.colours >= OPAQUE, len(fitted.centers)) > 0
+    has_opaque_entry = opaque[held:].any() or (locked >= OPAQUE).any()
+    if histogram.has_opaque and not has_opaque_entry and len(opaque) > held:
+        alphas = fitted.centers[held:, -1]
+        opaque[held + alphas.argmax()] = True
+    return opaque
+
+
+def _keep_flat_colours(histogram: Histogram, labels: np.ndarray, colours: np.ndarray) -> None:
+    """A flat colour that makes up most of its cluster becomes the entry, so backgrounds stay exact."""
+    if not len(histogram.flat):
+        return
+    sizes = np.bincount(labels, histogram.counts, len(colours))
+    heavy = np.flatnonzero(histogram.counts > sizes[labels] / 2)
+    gaps = np.abs(unpack(histogram.colours[heavy])[:, None].astype(int) - unpack(histogram.flat)).max(2)
+    is_flat = gaps.min(1) <= (0 if histogram.exact else _BIN_SLACK)
+    clusters = labels[heavy[is_flat]]
+    flat = histogram.flat[gaps.argmin(1)[is_flat]]
+    same_kind = (flat >= OPAQUE) == (colours[clusters] >= OPAQUE)
+    colours[clusters[same_kind]] = flat[same_kind]
 
 
 def _use_every_entry(cloud: ColourCloud, colours: np.ndarray, k: int, held: int) -> np.ndarray:
     """Rounding can make centres equal or useless: spend those entries on the colours served worst."""
-    for attempt in range(4):
-        colours = colours[np.sort(np.unique(colours, return_index=True)[1])]
+    for refills_left in range(_REFILLS, -1, -1):
+        _, first_places = np.unique(colours, return_index=True)
+        colours = colours[np.sort(first_places)]
         centers = cloud.locate(colours)
         labels = nearest(cloud.points, centers, frame=cloud.samples.frame)
         used = np.bincount(labels, minlength=len(colours)) > 0
         used[:held] = True
-        used[(colours >= OPAQUE).argmax()] |= cloud.histogram.has_opaque and not used[colours >= OPAQUE].any()
-        if used.sum() == k or attempt == 3:
+        opaque = colours >= OPAQUE
+        if cloud.histogram.has_opaque and not used[opaque].any():
+            used[opaque.argmax()] = True
+        colours = colours[used]
+        if len(colours) == k or not refills_left:
             break
         errors = squared_errors(cloud.points, labels, centers) * cloud.samples.weights
-        worst = np.argsort(-errors, kind="stable")[: k - used.sum()]
-        colours = np.concatenate([colours[used], cloud.histogram.colours[worst[errors[worst] > 0]]])
-    return colours[used]
+        worst = np.argsort(-errors, kind="stable")[: k - len(colours)]
+        colours = np.concatenate([colours, cloud.histogram.colours[worst[errors[worst] > 0]]])
+    return colours

@@ -27,5 +27,5 @@ def pixels() -> None:
 
 def extras() -> None:
     ks.quantize(noise(40, 40, 3), 2, effort="best")
-    for options in ({"dither": "atkinson"}, {"dither": "bayer"}, {"min_region": 4}):
+    for options in ({"dither": "atkinson"}, {"dither": "bayer"}, {"smooth": True}):
         ks.quantize(noise(40, 40, 3), palette="#000,#fff", **options)

@@ -117,6 +117,10 @@ def _map_plainly(
     pixels: np.ndarray, colours: np.ndarray, settings: RenderSettings, protection: np.ndarray | None
 ) -> Job[np.ndarray]:
     indices, _ = yield from remap(pixels, colours, SPACES[settings.space])
+    if settings.smooth:
+        from kmeans_studio.imaging.poster import smooth_segments
+
+        return (yield from smooth_segments(indices, colours, settings.min_region, protection))
     if settings.min_region > 1:
         from kmeans_studio.imaging.regions import absorb_small_regions
 

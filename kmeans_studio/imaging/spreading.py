@@ -9,16 +9,19 @@ import numpy as np
 
 from kmeans_studio.clustering.fitting import Fit
 from kmeans_studio.clustering.nearest import nearest
-from kmeans_studio.clustering.samples import Samples
+from kmeans_studio.imaging.cloud import ColourCloud
 from kmeans_studio.imaging.survey import size_share
 
 _OVERSHOOT = 1.5  # the partner is the entry nearest to a point this many errors beyond the colour
 _PUSH = 1.4  # times the mean miss; more trades sharp detail for smooth areas
 
 
-def spread_for_dither(samples: Samples, fitted: Fit, pixels: float) -> np.ndarray:
-    """The centres for a picture of so many `pixels`. A thumbnail is hardly dithered, so it keeps the means."""
-    points, centers = samples.points, fitted.centers
+def spread_for_dither(cloud: ColourCloud, fitted: Fit) -> np.ndarray:
+    """The moved centres. A thumbnail is hardly dithered, so it keeps the means."""
+    push = _PUSH * size_share(cloud.histogram.counts.sum())
+    samples = cloud.samples
+    points = samples.points
+    centers = fitted.centers
     count = len(centers)
     errors = points - centers.take(fitted.labels, axis=0)
     partners = nearest(points + _OVERSHOOT * errors, centers, frame=samples.frame)
@@ -27,5 +30,7 @@ def spread_for_dither(samples: Samples, fitted: Fit, pixels: float) -> np.ndarra
     def summed(values: np.ndarray) -> np.ndarray:
         return np.bincount(fitted.labels, values, count) + np.bincount(partners, values, count)
 
-    pulls = np.stack([summed(axis * samples.weights) for axis in misses.T], axis=1)
-    return centers + _PUSH * size_share(pixels) * pulls / np.maximum(summed(samples.weights), 1e-300)[:, None]
+    # Protected pixels hold their entries in place.
+    pulling = samples.weights - cloud.histogram.protected
+    pulls = np.stack([summed(axis * pulling) for axis in misses.T], axis=1)
+    return centers + push * pulls / np.maximum(summed(samples.weights), 1e-300)[:, None]
