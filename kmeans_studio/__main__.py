@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-import warnings
 
 
 def main() -> int:
@@ -11,8 +10,6 @@ def main() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing makes very many objects and frees none, so collecting often is wasted time.
     gc.set_threshold(200_000, 20, 100)
-    # Pillow warns of damage that we either get past or report in our own sentence.
-    warnings.filterwarnings("ignore", module=r"PIL\.")
     from kmeans_studio.cli.parser import parse
 
     arguments = parse(sys.argv[1:])

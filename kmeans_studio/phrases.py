@@ -26,10 +26,17 @@ def describe_change(before: int | None, after: int) -> str:
     """Such as `736 kB → 121 kB (−84%)`. Growth is spelt out."""
     if not before:
         return format_size(after)
+    change = percent_change(before, after)
+    spelt_out = f"{change}, larger" if after > before else "same size" if change == "0%" else change
+    return f"{format_size(before)} → {format_size(after)} ({spelt_out})"
+
+
+def percent_change(before: int, after: int) -> str:
     percent = round(100 * (after - before) / before)
-    change = f"+{percent}%, larger" if after > before else f"−{min(-percent, 99)}%" if percent else "same size"
-    return f"{format_size(before)} → {format_size(after)} ({change})"
+    if after > before:
+        return f"+{percent}%"
+    return f"−{min(-percent, 99)}%" if percent else "0%"
 
 
 def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

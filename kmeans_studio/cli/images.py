@@ -11,6 +11,7 @@ from kmeans_studio.cli.image_request import PIPE, Request, read_request
 from kmeans_studio.cli.running import compile_first
 from kmeans_studio.cli.side_exports import SideExports
 from kmeans_studio.errors import FileError, SettingsError
+from kmeans_studio.formats.images.reading import configure_pillow
 from kmeans_studio.phrases import count_of, describe_change
 from kmeans_studio.pipeline.batch.inputs import SUFFIX, Input, find_inputs
 from kmeans_studio.pipeline.batch.names import Assignment, Destination
@@ -18,9 +19,11 @@ from kmeans_studio.pipeline.batch.outcomes import Outcome, summarise
 from kmeans_studio.pipeline.batch.planning import assign_outputs, start_plan
 from kmeans_studio.pipeline.batch.running import Delivery, run_batch, write_file
 from kmeans_studio.pipeline.file_formats import label_of
-from kmeans_studio.pipeline.making import kernels_for_batch, possible_formats, with_shared_palette
+from kmeans_studio.pipeline.making import kernels_for, possible_formats, with_shared_palette
 from kmeans_studio.pipeline.outputs import OutputPlan, Target
 from kmeans_studio.project.base import Source
+
+_OFTEN_ANIMATED = (".gif", ".apng", ".webp")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -42,9 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
         assignments = [Assignment(inputs[0], dict.fromkeys(possible_formats(project), target), project.source.data)]
     side_exports = SideExports(arguments, request, len(inputs), plan)
 
-    compile_first(kernels_for_batch(project, inputs))
+    compile_first(kernels_for(project, any(entry.path.suffix.lower() in _OFTEN_ANIMATED for entry in inputs)))
+    configure_pillow()
     write = _write_to_pipe if request.file == PIPE else write_file
-    delivery = Delivery(arguments.overwrite, write, side_exports.write_segments)
+    delivery = Delivery(arguments.overwrite, write=write, also=side_exports.write_segments)
     outcomes = drive(run_batch(assignments, drive(with_shared_palette(project, inputs)), delivery), _report)
     if any(outcome.bytes_after is not None for outcome in outcomes):
         side_exports.write_the_rest(project, next((each.palette for each in outcomes if each.palette), None))

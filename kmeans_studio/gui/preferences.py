@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import platformdirs
 
@@ -16,15 +16,15 @@ _VERSION = 1
 class Preferences:
     def __init__(self) -> None:
         self._path = platformdirs.user_config_path("kmeans-studio", appauthor=False) / "preferences.json"
-        self._values: dict[str, Any] = {}
+        self._values: dict[str, object] = {}
         with suppress(OSError, ValueError, TypeError, RecursionError):
             self._values = {**json.loads(self._path.read_bytes())}
 
     def get(self, key: str, default: T) -> T:
         value = self._values.get(key)
-        return value if type(value) is type(default) else default
+        return value if isinstance(value, type(default)) and not isinstance(value, bool) else default
 
-    def set(self, key: str, value: Any) -> None:
+    def set(self, key: str, value: object) -> None:
         self._values[key] = value
 
     def save(self) -> None:

@@ -2,18 +2,34 @@
 
 import html
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtGui import QAction, QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QMenu, QSizePolicy, QSpinBox, QToolButton, QWidget
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QAction, QFont, QImage, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QBoxLayout,
+    QComboBox,
+    QDoubleSpinBox,
+    QFrame,
+    QLabel,
+    QMenu,
+    QSizePolicy,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
 
-from kmeans_studio.gui.theme import Role
+from kmeans_studio.gui.theme import Role, icon
 
+T = TypeVar("T")
 W = TypeVar("W", bound=QWidget)
 GAP = 6
+ICON_SIZE = QSize(21, 17)  # wider than it is drawn, which parts it from the text
 STRETCH = None
+Item = QWidget | tuple[QWidget, int] | None  # a widget, one with its stretch, or STRETCH
 
 
 def as_tip(text: str) -> str:
@@ -48,30 +64,66 @@ class Text(QLabel):
             painter.drawText(area, self.alignment(), shown)
 
 
-def _box(direction: QBoxLayout.Direction, items: tuple[Any, ...], gap: int) -> QWidget:
-    box = QWidget()
+def _box(direction: QBoxLayout.Direction, items: tuple[Item, ...], gap: int, box: W) -> W:
     layout = QBoxLayout(direction, box)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(gap)
     for item in items:
-        if item is STRETCH:
+        if item is None:
             layout.addStretch(1)
+        elif isinstance(item, tuple):
+            layout.addWidget(*item)
         else:
-            layout.addWidget(*(item if isinstance(item, tuple) else (item,)))
+            layout.addWidget(item)
     return box
 
 
-def row(*items: Any, gap: int = GAP) -> QWidget:
-    """Each item is a widget, (widget, stretch) or STRETCH."""
-    return _box(QBoxLayout.Direction.LeftToRight, items, gap)
+def row(*items: Item, gap: int = GAP) -> QWidget:
+    return _box(QBoxLayout.Direction.LeftToRight, items, gap, QWidget())
 
 
-def column(*items: Any, gap: int = GAP) -> QWidget:
-    return _box(QBoxLayout.Direction.TopToBottom, items, gap)
+def column(*items: Item, gap: int = GAP) -> QWidget:
+    return _box(QBoxLayout.Direction.TopToBottom, items, gap, QWidget())
+
+
+def fill_row(box: W, *items: Item, gap: int = GAP) -> W:
+    """Lay the items out across a widget that has no layout yet."""
+    return _box(QBoxLayout.Direction.LeftToRight, items, gap, box)
+
+
+def fill_column(box: W, *items: Item, gap: int = GAP) -> W:
+    return _box(QBoxLayout.Direction.TopToBottom, items, gap, box)
+
+
+def card(*items: Item, gap: int = GAP, margin: int = GAP) -> QFrame:
+    """A column on a rounded panel."""
+    frame = fill_column(with_role(QFrame(), "card"), *items, gap=gap)
+    frame.setContentsMargins(margin, margin, margin, margin)
+    return frame
+
+
+def group(*buttons: QToolButton) -> QFrame:
+    """Buttons of which one is down, side by side in a trough."""
+    frame = fill_row(with_role(QFrame(), "group"), *buttons, gap=0)
+    frame.setContentsMargins(2, 2, 2, 2)
+    return frame
+
+
+def with_role(widget: W, role: str) -> W:
+    """The style sheet dresses a widget by its role."""
+    widget.setProperty("role", role)
+    return widget
+
+
+def scaled_font(widget: QWidget, scale: float, bold: bool = False) -> QFont:
+    font = QFont(widget.font())
+    font.setPointSizeF(max(7.5, font.pointSizeF() * scale))
+    font.setBold(bold)
+    return font
 
 
 def button(action: QAction, text: bool = True, raised: bool = False) -> QToolButton:
-    tool = QToolButton(autoRaise=not raised, iconSize=QSize(18, 18), focusPolicy=Qt.FocusPolicy.TabFocus)
+    tool = QToolButton(autoRaise=not raised, iconSize=ICON_SIZE, focusPolicy=Qt.FocusPolicy.TabFocus)
     tool.setDefaultAction(action)
     styles = Qt.ToolButtonStyle
     both = styles.ToolButtonTextBesideIcon if text else styles.ToolButtonIconOnly
@@ -79,13 +131,18 @@ def button(action: QAction, text: bool = True, raised: bool = False) -> QToolBut
     return named(tool, action.iconText())
 
 
-def menu_button(text: str, menu: QMenu, tip: str) -> QToolButton:
-    tool = QToolButton(text=text + "  ", autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+def menu_button(text: str, menu: QMenu, tip: str, icon_name: str = "") -> QToolButton:
+    tool = QToolButton(text=text, autoRaise=True, popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    tool.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if icon_name:
+        tool.setIcon(icon(icon_name))
+        tool.setIconSize(ICON_SIZE)
+        tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     tool.setMenu(menu)
     return named(tool, text, tip)
 
 
-def choice(name: str, tip: str, options: Mapping[Any, str]) -> QComboBox:
+def choice(name: str, tip: str, options: Mapping[T, str]) -> QComboBox:
     box = named(QComboBox(), name, tip)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(6)
@@ -99,16 +156,18 @@ def number_box(name: str, tip: str, low: int, high: int, suffix: str = "") -> QS
     return named(QSpinBox(minimum=low, maximum=high, suffix=suffix, keyboardTracking=False), name, tip)
 
 
-def set_quietly(control: Any, value: Any) -> None:
+def set_quietly(control: QWidget, value: object) -> None:
     """Show a value without emitting it as the user's wish."""
-    blocked = control.blockSignals(True)
-    if isinstance(control, QComboBox):
-        control.setCurrentIndex(control.findData(value))
-    elif isinstance(value, bool):
-        control.setChecked(value)
-    else:
-        control.setValue(value)
-    control.blockSignals(blocked)
+    with QSignalBlocker(control):
+        match control, value:
+            case QComboBox() as box, _:
+                box.setCurrentIndex(box.findData(value))
+            case QAbstractButton() as switch, _:
+                switch.setChecked(bool(value))
+            case QDoubleSpinBox() as box, int() | float() as number:
+                box.setValue(number)
+            case QSpinBox() | QAbstractSlider() as box, int() as number:
+                box.setValue(min(number, box.maximum()))
 
 
 def as_image(pixels: np.ndarray, table: np.ndarray | None = None) -> QImage:
@@ -124,7 +183,8 @@ def as_image(pixels: np.ndarray, table: np.ndarray | None = None) -> QImage:
 class ShortcutsFirst(QObject):
     """A number box would keep Undo, and on Linux Ctrl+E and others, for its own text."""
 
-    def eventFilter(self, watched: QObject, event: Any) -> bool:
-        if event.type() != QEvent.Type.ShortcutOverride or not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
-        return event.key() not in (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_V, Qt.Key.Key_X)
+        is_command = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+        return is_command and event.key() not in (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_V, Qt.Key.Key_X)

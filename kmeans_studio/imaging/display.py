@@ -108,7 +108,7 @@ def _blend(under: int, over: int, share: int) -> int:
     return OPAQUE | outer >> 8 & 0xFF00FF | green >> 8 & 0xFF00
 
 
-blended = _blend.py_func  # the same arithmetic, on whole arrays
+blended = _blend.py_func  # type: ignore[attr-defined]  # the same arithmetic, on whole arrays
 
 
 @kernel

@@ -6,7 +6,7 @@ The stages are imported only when they run, as they bring the compiler with them
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 from kmeans_studio.jobs import Job
 from kmeans_studio.native import warmup
@@ -15,13 +15,12 @@ from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.batch.inputs import Input
 from kmeans_studio.pipeline.file_formats import AS_IT_CAME, FILE_FORMATS, format_of
 from kmeans_studio.project.image import ImageProject
-from kmeans_studio.settings.image import Settings
 
 if TYPE_CHECKING:
     from kmeans_studio.pipeline.compress.compressed import Compressed
     from kmeans_studio.pipeline.image.result import Result
 
-Output: TypeAlias = "Result | Compressed"
+Output: TypeAlias = Union["Result", "Compressed"]
 
 
 def load_stages(project: ImageProject) -> None:
@@ -74,22 +73,21 @@ def formats_for(picture: Picture, project: ImageProject) -> tuple[str, ...]:
     return output_formats(picture, project.compress.format)
 
 
-def kernels_for_batch(project: ImageProject, inputs: Sequence[Input]) -> tuple[str, ...]:
-    if project.compress is not None:
+def kernels_for(project: ImageProject, may_be_animated: bool) -> tuple[str, ...]:
+    """The parts of the warm-up that making the project's pictures needs."""
+    settings = project.settings
+    if project.compress is not None or settings.has_goal:
         return warmup.EVERY_IMAGE
-    return kernels_for(project.settings)
-
-
-def kernels_for_writing(pixels: int) -> tuple[str, ...]:
-    return ("joining",) if pixels > 2**20 else ()
-
-
-def kernels_for(settings: Settings) -> tuple[str, ...]:
-    """The parts of the warm-up that these settings need."""
     parts: tuple[str, ...] = warmup.FOR_IMAGES
     is_flat = settings.min_region > 1 or settings.smooth
     if is_flat or settings.dither not in ("auto", "none") or settings.effort == "best":
         parts += ("extras",)
-    if settings.has_goal:
-        parts += warmup.FOR_SCORING
+    if may_be_animated or settings.format == "gif":
+        parts += warmup.FOR_ANIMATIONS
     return parts
+
+
+def kernels_for_writing(pixels: int, format: str) -> tuple[str, ...]:
+    if format == "gif":
+        return ("gif",)
+    return ("joining",) if pixels > 2**20 else ()

@@ -1,57 +1,24 @@
 """Whatever was dropped, pasted or named, sorted by kind and read. Importing this loads no kernel."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from kmeans_studio.errors import FileError, FrameChoiceError
 from kmeans_studio.formats.images.reading import IMAGE_SUFFIXES, is_image, read_image
 from kmeans_studio.formats.palettes import is_palette, read_palette
-from kmeans_studio.palette import Palette
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.batch.inputs import Input, find_inputs
+from kmeans_studio.pipeline.opened import Answers, Opened, OpenedImage, OpenedTable
 from kmeans_studio.pipeline.outputs import is_folder
 from kmeans_studio.project.base import Project, Source
 from kmeans_studio.project.files import check_sources, is_project, load_project
 from kmeans_studio.project.image import ImageProject
 from kmeans_studio.project.table import TableProject
 
-if TYPE_CHECKING:
-    from kmeans_studio.formats.tables import Table
-
 PASTED_IMAGE = "pasted image"
 _MOST_NAMED = 3
-
-
-@dataclass(frozen=True)
-class Answers:
-    """What the user has said to the questions that reading raised."""
-
-    frame: int | None = None
-    reading: Mapping[str, object] = field(default_factory=dict)  # fields of `TableOptions`
-    moved: Mapping[Path, Path] = field(default_factory=dict)  # where a project's sources are now
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Opened:
-    notices: tuple[str, ...] = ()
-    palette: Palette | None = None  # one that came with the images, or alone
-    is_saved_work: bool = False  # its settings are its own, and are not to be carried over from other work
-    project_file: Path | None = None
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class OpenedImage(Opened):
-    project: ImageProject
-    picture: Picture  # the first that could be read
-    inputs: Sequence[Input] = ()
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class OpenedTable(Opened):
-    project: TableProject
-    table: "Table"
 
 
 def open_paths(paths: Sequence[Path], answers: Answers) -> Opened:

@@ -56,6 +56,10 @@ def own_presets() -> list[Preset]:
     return presets
 
 
+def all_presets() -> list[Preset]:
+    return [*built_in_presets(), *own_presets()]
+
+
 def find_preset(name_or_file: str | Path) -> Preset:
     """A preset by its name, in any case and with dashes for spaces; or from a preset's file or a project."""
     if isinstance(name_or_file, str):
@@ -72,7 +76,7 @@ def find_preset(name_or_file: str | Path) -> Preset:
         return Preset(path.stem, project.settings)
     if path.suffix.lower() == ".json" or path.is_file():
         return _read(path)
-    names = ", ".join(_key(preset.name) for preset in (*built_in_presets(), *own_presets()))
+    names = ", ".join(_key(preset.name) for preset in all_presets())
     raise SettingsError(f"There is no preset called {str(name_or_file)!r}: give a file, or one of {names}.")
 
 

@@ -1,49 +1,78 @@
-import platformdirs
-import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QThread, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog
+import gc
+import sys
 
-from kmeans_studio.gui import dialogs
+import pytest
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QThread, QUrl
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMenu
+
+from kmeans_studio.gui.dialogs import Dialogs
+from kmeans_studio.gui.housekeeping import Housekeeper
 from kmeans_studio.gui.window import MainWindow
 from tests.making import photo, saved
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
 
+def actions_in(widget):
+    for action in widget.actions():
+        submenu = QMenu.menuInAction(action)
+        yield from actions_in(submenu) if submenu else [action]
+
+
 class User:
     """Works a real window through events. Only the system's dialogs are answered for it."""
 
     def __init__(self, qtbot):
-        self.qtbot, self.answer, self.window = qtbot, "", MainWindow()
-        self.space, self.desk, self.slider = self.window.space, self.window.space.desk, self.window.space.k.slider
+        self.qtbot = qtbot
+        self.answer = ""
+        self.window = MainWindow()
+        Housekeeper(self.window)
+        self.images = self.window.images
+        self.slider = self.window.toolbar.k.slider
+        self.k_box = self.window.toolbar.k.box
+        self.message = self.window.services.messages.bar
+        self.swatches = self.images.workbench.view
+        self.view = self.images.picture.view
         self.window.show()
         self.window.activateWindow()
         self.window.start([])
         qtbot.waitUntil(self.window.isActiveWindow)
 
     @property
+    def work(self):
+        return self.window.page.work
+
+    @property
     def scene(self):
-        return self.window.mode.scene
+        return self.work.scene
 
     @property
     def status(self):
-        return self.space.status.summary.text()
+        return self.window.services.messages.status.summary.text()
 
     @property
     def labels(self):
-        return [swatch.label for swatch in self.desk.swatches.swatches]
+        return [swatch.label for swatch in self.swatches.swatches]
+
+    @property
+    def actions(self):
+        """Those that are in the menus now, by name."""
+        return {action.objectName(): action for action in actions_in(self.window.menuBar()) if action.objectName()}
+
+    def action(self, name):
+        return self.actions.get(name) or self.window.findChild(QAction, name)
 
     def until(self, done):
-        self.qtbot.waitUntil(lambda: bool(done()), timeout=60_000)
+        self.qtbot.waitUntil(lambda: bool(done()), timeout=120_000)
 
     def settle(self):
         def check():
-            busy = {number: lane.progress for number, lane in enumerate(self.space.lanes) if lane.busy}
-            assert self.window.idle, f"lanes {busy}, scatter {self.desk.scatter.pending}, {self.space.document.state}"
+            busy = {name: lane.progress for name, lane in vars(self.window.services.lanes).items() if lane.busy}
+            assert self.window.idle, f"lanes {busy}, {self.window.page and self.work.project}"
 
-        self.qtbot.waitUntil(check, timeout=60_000)
+        self.qtbot.waitUntil(check, timeout=120_000)
 
     def drop(self, *things, wait=True):
         mime = things[0] if isinstance(things[0], QMimeData) else QMimeData()
@@ -51,15 +80,16 @@ class User:
             mime.setUrls([QUrl(x) if isinstance(x, str) else QUrl.fromLocalFile(x) for x in things])
         middle, action = self.window.rect().center(), Qt.DropAction.CopyAction
         QApplication.sendEvent(self.window, enter := QDragEnterEvent(QPointF(middle), action, mime, LEFT, PLAIN))
-        assert enter.isAccepted()
+        assert enter.isAccepted() and self.window.drop_sign.isVisible()
         QApplication.sendEvent(self.window, QDropEvent(QPointF(middle), action, mime, LEFT, PLAIN))
+        assert not self.window.drop_sign.isVisible()
         if wait:
             self.settle()
 
     def do(self, name, answer="", wait=True):
         self.answer = str(answer)
-        assert self.space.actions[name].isEnabled()
-        self.space.actions[name].trigger()
+        assert self.action(name).isEnabled()
+        self.action(name).trigger()
         if wait:
             self.settle()
 
@@ -71,14 +101,21 @@ class User:
         self.settle()
 
     def set_k(self, k):
-        self.type(self.space.k.box, k)
+        self.type(self.k_box, k)
 
-    def choose(self, field, value):
-        box = self.window.mode.form.controls.get(field) or getattr(self.window.mode.form, field)
-        box.setCurrentIndex(box.findData(value))
+    def pick(self, box, index):
+        """Choose an item of a combo box from its list."""
+        box.setCurrentIndex(index)
+        box.activated.emit(index)
         self.settle()
 
+    def choose(self, field, value):
+        form = self.window.page.form
+        box = form.controls.get(field) or getattr(form, field)
+        self.pick(box, box.findData(value))
+
     def click(self, widget, point=None, modifier=PLAIN):
+        assert widget.isVisible()
         QTest.mouseClick(widget, LEFT, modifier, point or widget.rect().center())
         self.settle()
 
@@ -92,36 +129,44 @@ class User:
     def on_slider(self, share):
         return QPoint(round(share * self.slider.width()), self.slider.height() // 2)
 
+    def on_picture(self, x, y):
+        return self.view.on_screen(QPointF(x, y)).toPoint()
+
     def on_swatch(self, number):
-        return self.desk.swatches.visualRect(self.desk.swatches.model().index(number)).center()
+        return self.swatches.visualRect(self.swatches.model().index(number)).center()
 
     def on_chart(self, chart, x, y):
         return chart.mapFromScene(chart.box.mapViewToScene(QPointF(x, y)))
 
     def click_swatches(self, *numbers):
         for place, number in enumerate(numbers):
-            self.click(self.desk.swatches.viewport(), self.on_swatch(number), Qt.ControlModifier if place else PLAIN)
+            self.click(self.swatches.viewport(), self.on_swatch(number), Qt.ControlModifier if place else PLAIN)
 
     def close(self):
         self.window.close()
+        self.until(lambda: not self.window.isVisible())
         assert not any(thread.isRunning() for thread in self.window.findChildren(QThread))
 
 
 @pytest.fixture
-def launch(qtbot, tmp_path, monkeypatch):
+def launch(qtbot, monkeypatch, kernels):
     users = []
-    monkeypatch.setattr(platformdirs, "user_config_path", lambda *_, **__: tmp_path / "config")
+    interval = sys.getswitchinterval()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *asked: (users[-1].answer, asked[-1]))
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([users[-1].answer], ""))
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: users[-1].answer)
-    monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_: (users[-1].answer, True))
+    monkeypatch.setattr(Dialogs, "confirm", lambda *_: True)
     QApplication.setStyle("Fusion")
     yield lambda: users.append(User(qtbot)) or users[-1]
     for user in users:
         user.close()
         user.window.deleteLater()
     QApplication.clipboard().clear()
-    qtbot.wait(1)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    # The housekeeper's ways are for the window's process, and the other tests share this one.
+    gc.enable()
+    sys.setswitchinterval(interval)
 
 
 @pytest.fixture

@@ -1,166 +1,268 @@
-"""Locking, editing and giving palettes. Each gesture is one change to the settings."""
+"""The palette and its tools: locking, editing, copying and giving palettes. Each gesture is one edit."""
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QColorDialog, QLineEdit
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QColorDialog, QLineEdit, QMenu, QWidget
 
 from kmeans_studio.errors import SettingsError
-from kmeans_studio.formats.palettes import BUILT_IN, READABLE_SUFFIXES, read_palette
-from kmeans_studio.gui import dialogs
+from kmeans_studio.formats.palettes import BUILT_IN, NOTATIONS, READABLE_SUFFIXES, colour_as, palette_as, read_palette
+from kmeans_studio.gui.actions import SEPARATOR, MenuItem, action, menu
+from kmeans_studio.gui.images.open_image import OpenImage
 from kmeans_studio.gui.lanes import Task
-from kmeans_studio.gui.widgets import STRETCH, button, menu_button, named, row
-from kmeans_studio.palette import CLEAR, Colour, Palette, parse_colour, to_hex
+from kmeans_studio.gui.views.palette_view import PaletteView
+from kmeans_studio.gui.views.tool_row import ToolRow
+from kmeans_studio.gui.widgets import STRETCH, button, fill_column, menu_button, named
+from kmeans_studio.palette import CLEAR, Colour, Palette, as_seen, parse_colour
 from kmeans_studio.pipeline.image import edits
-from kmeans_studio.settings.image import ORDERS
+from kmeans_studio.pipeline.image.arrange import as_palette
 
-if TYPE_CHECKING:
-    from kmeans_studio.gui.images.mode import ImageMode
+_ORDERS = {"auto": "&Automatic", "share": "By &share", "lightness": "By &lightness", "hue": "By &hue"}
+_LOCK_HINT = "Lock #rrggbb"
 
 
-class Workbench(QObject):
-    def __init__(self, mode: "ImageMode") -> None:
-        super().__init__(mode)
-        self._mode, self._view, actions = mode, mode.desk.swatches, mode.actions
+class Workbench(QWidget):
+    def __init__(self, work: OpenImage) -> None:
+        super().__init__()
+        self._work = work
         self._follow: Colour | None = None  # to choose again once it has moved
-        tip = "Type a colour, or the word clear, and press Enter."
-        self.typed = named(QLineEdit(placeholderText="Lock #rrggbb"), "Colour to lock", tip)
-        self.typed.setFixedWidth(self.typed.fontMetrics().horizontalAdvance("Lock #rrggbb") + 18)
-        self.typed.setAcceptDrops(False)
-        self.tools = row(
-            *(button(actions[name]) for name in ("lock", "pick")), self.typed,
-            *(button(actions[name]) for name in ("recolour", "merge", "delete")), STRETCH,
-            menu_button("Sort", actions.menus["Sort"], "The order in the file. You can also drag a swatch."),
-            menu_button("Use palette", actions.menus["Use_palette"], "Take the colours of a file or a standard set."),
-            gap=1,
-        )  # fmt: skip
-        actions.bind(
-            lock=self._toggle_lock, pick=lambda: mode.desk.picture.set_picking(actions["pick"].isChecked()),
-            type_lock=self.typed.setFocus, lock_clear=partial(self._lock, [CLEAR]), copy_colour=self.copy_colours,
-            recolour=self._recolour, merge=lambda: self._edit("Merge", edits.merge, self._chosen()),
-            delete=lambda: self._edit("Delete", edits.delete, self._chosen(), len(mode.final.entries)),
-            load_palette=self._ask_for_palette, drop_palette=partial(self.use_palette, None),
-            clear_edits=lambda: mode.change(replace(edits.without_edits(mode.settings), lock=()), "Clear edits"),
-            **{f"sort_{order}": partial(self._edit, "Sort", replace, order=order) for order in ORDERS},
-        )  # fmt: skip
-        for name, palette in BUILT_IN.items():
-            actions.menus["Use_palette"].addAction(palette.title, partial(self._read_palette, name))
+        self.view = PaletteView()
+        self.typed = QLineEdit(placeholderText=_LOCK_HINT, acceptDrops=False)
+        named(self.typed, "Colour to lock", "Type a colour, or the word clear, and press Enter.")
+        self.typed.setMaximumWidth(self.fontMetrics().horizontalAdvance(_LOCK_HINT) + 26)
+        self.typed.setMinimumWidth(56)
+        self._make_lock_actions()
+        self._make_edit_actions()
+        copying = self._make_copy_menu()
+        sorting = self._make_sort_menu()
+        giving = self._make_palette_menu()
+        locks = [self._lock, self._pick, self._type_lock, self._lock_clear]
+        changes: list[MenuItem] = [self._recolour, self._merge, self._delete, sorting]
+        self.menu = menu(self, "&Palette", [*locks, SEPARATOR, copying, *changes, SEPARATOR, giving, self._clear_edits])
+
+        locking = [button(self._lock), button(self._pick)]
+        editing = [button(self._recolour), button(self._merge), button(self._delete)]
+        menus = [
+            menu_button("Copy as", copying, "Copy the chosen colours, or else the whole palette.", "copy"),
+            menu_button("Sort", sorting, "The order in the file. You can also drag a swatch.", "sort"),
+            menu_button("Use palette", giving, "Take the colours of a file or a standard set.", "palette"),
+        ]
+        tools = ToolRow(*locking, self.typed, *editing, STRETCH, *menus, shrinking=[editing, locking, menus])
+        fill_column(self, tools, (self.view, 1), gap=4)
+
         self.typed.returnPressed.connect(self._lock_typed)
-        self._view.moved.connect(self._move)
-        self._view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self._view.customContextMenuRequested.connect(self._show_menu)
-        self._view.installEventFilter(self)
+        self.view.chosen.connect(work.select)
+        self.view.moved.connect(self._move)
+        self.view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.view.customContextMenuRequested.connect(self._show_menu)
+        self.view.installEventFilter(self)
+        work.changed.connect(self._show)
+        work.scene_changed.connect(self._show)
+        work.settled.connect(self._choose_followed)
 
-    def facts(self) -> set[str]:
-        settings, chosen = self._mode.settings, self._chosen()
-        self._mode.actions["lock"].setChecked(bool(chosen) and all(entry.locked for entry in chosen))
-        known = {
-            "chosen": chosen, "one_chosen": len(chosen) == 1, "several_chosen": len(chosen) > 1,
-            "editable": not self._mode.batch.inputs or self._mode.state.shared or settings.exact_palette,
-            "given": settings.palette, "no_clear": CLEAR not in settings.locked,
-            "edited": settings.lock or edits.without_edits(settings) != settings,
-        }  # fmt: skip
-        return {fact for fact, holds in known.items() if holds}
+    def _make_lock_actions(self) -> None:
+        self._lock = action(
+            self,
+            "lock",
+            "&Lock",
+            self._toggle_lock,
+            keys="Ctrl+L",
+            icon="lock",
+            tip="Keep the chosen colours exactly, and fit the rest around them",
+            checkable=True,
+            on_screen=True,
+        )
+        self._pick = action(
+            self,
+            "pick",
+            "Lock from the &picture",
+            partial(self._work.toggle_tool, "pick"),
+            keys="Ctrl+I",
+            icon="dropper",
+            tip="Click a colour of the original to lock it",
+            short="Pick",
+            checkable=True,
+        )
+        self._type_lock = action(self, "type_lock", "Lock a &typed colour", self.typed.setFocus, keys="Ctrl+Shift+L")
+        self._lock_clear = action(self, "lock_clear", "Add a cl&ear entry", partial(self._lock_colours, [CLEAR]))
 
-    def settled(self) -> None:
-        colours, follow, self._follow = [x.colour for x in self._mode.final.entries], self._follow, None
-        if follow in colours:
-            self._view.select((colours.index(follow),))
+    def _make_edit_actions(self) -> None:
+        self._recolour = action(
+            self,
+            "recolour",
+            "&Recolour…",
+            self._ask_for_colour,
+            keys="F2",
+            icon="recolour",
+            tip="Recolour: show this entry's pixels in another colour. In a list, it needs one palette for all",
+            on_screen=True,
+        )
+        self._merge = action(
+            self,
+            "merge",
+            "&Merge",
+            self._merge_chosen,
+            keys="Ctrl+M",
+            icon="merge",
+            tip="Merge the chosen entries into one. Ctrl-click chooses several",
+            on_screen=True,
+        )
+        self._delete = action(
+            self,
+            "delete",
+            "&Delete",
+            self._delete_chosen,
+            keys="Del; Backspace",  # a MacBook's delete key is Backspace
+            icon="delete",
+            tip="Delete the chosen entries; their pixels take the nearest that remain",
+            on_screen=True,
+        )
+        self._clear_edits = action(self, "clear_edits", "Clear locks and ed&its", self._clear)
 
-    def use_palette(self, palette: Palette | None) -> None:
-        self._edit("Palette", edits.use_palette, palette)
+    def _make_copy_menu(self) -> QMenu:
+        self._copies = [
+            action(self, f"copy_{notation}", label, partial(self._copy, notation), on_screen=True)
+            for notation, label in NOTATIONS.items()
+        ]
+        return menu(self, "&Copy as", self._copies)
 
-    def stop_picking(self) -> None:
-        self._mode.actions["pick"].setChecked(False)
-        self._mode.desk.picture.set_picking(False)
+    def _make_sort_menu(self) -> QMenu:
+        return menu(
+            self,
+            "&Sort",
+            [action(self, f"sort_{order}", text, partial(self._sort, order)) for order, text in _ORDERS.items()],
+        )
 
-    def describe_pixel(self, x: int, y: int) -> str:
-        return to_hex(self._pixel(x, y))
+    def _make_palette_menu(self) -> QMenu:
+        load = action(self, "load_palette", "From a &file or an image…", self._ask_for_palette)
+        self._drop = action(self, "drop_palette", "&None: fit the colours", partial(self._use, None))
+        built_in = [
+            action(self, f"palette_{name}", each.title, partial(self._read, name)) for name, each in BUILT_IN.items()
+        ]
+        return menu(self, "&Use palette", [load, self._drop, SEPARATOR, *built_in])
 
-    def lock_pixel(self, x: int, y: int) -> None:
-        if x >= 0:
-            self.stop_picking()
-            self._lock([self._pixel(x, y)])
+    def _show(self) -> None:
+        work = self._work
+        settings = work.settings
+        scene = work.scene
+        is_ordered = settings.order != "auto" or settings.exact_palette
+        self.view.show_swatches(
+            scene.swatches if scene else (), is_ordered, scene is not None and scene.result is not None
+        )
+        self.view.show_selected(work.selected)
 
-    def copy_colours(self) -> None:
-        text = "\n".join(to_hex(entry.colour) for entry in self._chosen())
-        self._mode.space.copy_text(text, text if "\n" not in text else "the colours")
+        chosen = work.chosen_entries
+        # Each file of a list has colours of its own, which an edit could not name.
+        is_editable = not work.inputs or work.project.shared_palette or settings.exact_palette
+        self._lock.setEnabled(bool(chosen))
+        self._lock.setChecked(bool(chosen) and all(entry.locked for entry in chosen))
+        self._pick.setChecked(work.look.tool == "pick")
+        self._lock_clear.setEnabled(CLEAR not in settings.locked)
+        self._recolour.setEnabled(is_editable and len(chosen) == 1)
+        self._merge.setEnabled(is_editable and len(chosen) > 1)
+        self._delete.setEnabled(is_editable and bool(chosen))
+        self._drop.setEnabled(settings.palette is not None)
+        self._clear_edits.setEnabled(bool(settings.lock) or edits.without_edits(settings) != settings)
+        for copy in self._copies:
+            copy.setEnabled(scene is not None)
 
-    def eventFilter(self, watched: QObject, event: Any) -> bool:
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Copy, with the swatches in focus, copies colours and not the picture."""
-        keyed = event.type() in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress)
-        if keyed and event.keyCombination() == self._mode.actions["copy"].shortcut()[0] and self._chosen():  # type: ignore[index]
-            event.accept()
-            if event.type() == QEvent.Type.KeyPress:
-                self.copy_colours()
-            return True
-        return False
+        is_asked = event.type() in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress)
+        is_copy = is_asked and isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy)
+        if not is_copy or not self._work.chosen_entries:
+            return False
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress:
+            self._copy("hex")
+        return True
 
-    def _pixel(self, x: int, y: int) -> Colour:
-        red, green, blue, alpha = self._mode.preview.picture.frames[self._mode.player.frame, y, x].tolist()
-        return (red, green, blue, alpha) if alpha else CLEAR
+    def _copy(self, notation: str) -> None:
+        work = self._work
+        assert work.scene is not None
+        entries = work.chosen_entries or work.scene.entries
+        if len(entries) == 1:
+            text = colour_as(entries[0].colour, notation)
+        else:
+            text = palette_as(as_palette(entries, Path(work.name).stem), notation)
+        mime = QMimeData()
+        mime.setText(text)
+        if notation == "svg":  # some design tools take the text, and others only this
+            mime.setData("image/svg+xml", text.encode())
+        QApplication.clipboard().setMimeData(mime)
+        what = "the colour" if len(entries) == 1 else f"{len(entries)} colours"
+        work.services.messages.status.flash(f"Copied {what} as {NOTATIONS[notation]}.")
 
-    def _chosen(self) -> list[Any]:
-        mode = self._mode
-        editable = mode.current and mode.scene is not None and mode.scene.result is not None
-        return [mode.final.entries[number] for number in self._view.selected] if editable else []
-
-    def _edit(self, text: str, edit: Any, *values: Any, **fields: Any) -> None:
-        try:
-            self._mode.change(edit(self._mode.settings, *values, **fields), text)
-        except SettingsError as error:
-            self._mode.space.report(error)
-            self._mode.refresh()
-
-    def _lock(self, colours: list[Colour]) -> None:
-        self._edit("Lock", edits.lock, *colours)
+    def _lock_colours(self, colours: list[Colour]) -> None:
+        self._work.edit("Lock", lambda settings: edits.lock(settings, *colours))
 
     def _toggle_lock(self) -> None:
-        colours = [source for entry in self._chosen() for source in entry.sources[:1]]
-        if all(entry.locked for entry in self._chosen()):
-            self._edit("Unlock", edits.unlock, colours)
+        chosen = self._work.chosen_entries
+        colours = [source for entry in chosen for source in entry.sources[:1]]
+        if all(entry.locked for entry in chosen):
+            self._work.edit("Unlock", lambda settings: edits.unlock(settings, colours))
         else:
-            self._lock(colours)
+            self._lock_colours(colours)
 
     def _lock_typed(self) -> None:
         try:
             colours = [parse_colour(word) for word in self.typed.text().replace(",", " ").split()]
         except SettingsError as error:
-            self._mode.space.report(error)
+            self._work.services.messages.report(error, passing=True)
             return
-        self._mode.space.say("")
         self.typed.clear()
-        self._lock(colours)
-        self._view.setFocus()  # or Undo would go to the text
+        self._lock_colours(colours)
+        self.view.setFocus()  # or Undo would go to the text
 
-    def _recolour(self) -> None:
-        (entry,), options = self._chosen(), QColorDialog.ColorDialogOption.ShowAlphaChannel
-        colour = QColorDialog.getColor(QColor(*entry.colour), self._mode.space.window, "Recolour", options)
-        if colour.isValid():
-            self._edit("Recolour", edits.recolour, entry, colour.getRgb() if colour.alpha() else CLEAR)
+    def _ask_for_colour(self) -> None:
+        (entry,) = self._work.chosen_entries
+        with_alpha = QColorDialog.ColorDialogOption.ShowAlphaChannel
+        picked = QColorDialog.getColor(QColor(*entry.colour), self, "Recolour", with_alpha)
+        if picked.isValid():
+            colour = as_seen((picked.red(), picked.green(), picked.blue(), picked.alpha()))
+            self._work.edit("Recolour", lambda settings: edits.recolour(settings, entry, colour))
+
+    def _merge_chosen(self) -> None:
+        chosen = self._work.chosen_entries
+        self._work.edit("Merge", lambda settings: edits.merge(settings, chosen))
+
+    def _delete_chosen(self) -> None:
+        chosen = self._work.chosen_entries
+        self._work.edit("Delete", lambda settings: edits.delete(settings, chosen, len(self.view.swatches)))
+
+    def _clear(self) -> None:
+        self._work.edit("Clear edits", lambda settings: replace(edits.without_edits(settings), lock=()))
+
+    def _sort(self, order: str) -> None:
+        self._work.edit("Sort", lambda settings: replace(settings, order=order))
 
     def _move(self, index: int, target: int) -> None:
-        if self._mode.current:
-            entries = self._mode.final.entries
-            by_keys = self._view.selected == (index,) and self._view.moved_by_keys
-            self._follow = entries[index].colour if by_keys else None
-            self._edit("Move", edits.move, entries, index, target)
+        final = self._work.final
+        if final is not None and max(index, target) < len(final.entries):
+            self._follow = final.entries[index].colour if self._work.selected == (index,) else None
+            self._work.edit("Move", lambda settings: edits.move(settings, final.entries, index, target))
+
+    def _choose_followed(self) -> None:
+        colours = [swatch.colour for swatch in self.view.swatches]
+        follow = self._follow
+        self._follow = None
+        if follow in colours:
+            self._work.select((colours.index(follow),))
 
     def _show_menu(self, point: QPoint) -> None:
-        if self._mode.preview is not None:
-            self._mode.actions.menus["Palette"].popup(self._view.viewport().mapToGlobal(point))
+        self.menu.popup(self.view.viewport().mapToGlobal(point))
 
     def _ask_for_palette(self) -> None:
         kinds = {"Palettes and images": [*READABLE_SUFFIXES, ".png", ".gif", ".bmp", ".webp"]}
-        for path in dialogs.ask_to_open(self._mode.space, "Use a palette", kinds)[:1]:
-            self._read_palette(path)
+        paths = self._work.services.dialogs.ask_to_open("Use a palette", kinds)
+        if paths:
+            self._read(paths[0])
 
-    def _read_palette(self, source: Any) -> None:
-        self._mode.space.opening.append(Task(partial(read_palette, source), self._use_if_open))
+    def _read(self, source: str | Path) -> None:
+        self._work.services.lanes.opening.append(Task(partial(read_palette, source), self._use))
 
-    def _use_if_open(self, palette: Palette) -> None:
-        if self._mode.preview is not None:
-            self.use_palette(palette)
+    def _use(self, palette: Palette | None) -> None:
+        self._work.edit("Palette", lambda settings: edits.use_palette(settings, palette))

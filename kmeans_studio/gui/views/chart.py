@@ -1,27 +1,31 @@
 """What every chart shares: the theme, labelled axes, and becoming a picture."""
 
 import html
-from typing import Any
+import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QBuffer, QEvent, QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QNativeGestureEvent, QPaintDevice, QPainter, QPen, QSinglePointEvent
 from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QApplication
 
 from kmeans_studio.gui.theme import Role, mix
-from kmeans_studio.gui.widgets import named
+from kmeans_studio.gui.widgets import named, scaled_font
 
 SECOND_COLOUR = QColor("#e07b12")
 _LEAST_EXPORT = QSize(640, 420)
+_UNITS = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
+_SIDES = ("left", "bottom", "right")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def short_number(value: float, digits: int = 4) -> str:
-    for limit, suffix in ((1e15, ""), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e4, "k")):
-        if abs(value) >= limit:
-            return (
-                f"{value / (1e3 if suffix == 'k' else limit):.{digits}g}{suffix}" if suffix else f"{value:.{digits}g}"
-            )
+    if 1e4 <= abs(value) < 1e15:
+        unit, suffix = next((unit, suffix) for unit, suffix in _UNITS if abs(value) >= unit)
+        return f"{value / unit:.{digits}g}{suffix}"
     return f"{value:.{digits}g}"
 
 
@@ -30,15 +34,15 @@ class Axis(pg.AxisItem):
 
     whole = False
 
-    def tickSpacing(self, low: float, high: float, size: float) -> Any:
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         spacing = super().tickSpacing(low, high, size)[0][0] if high != low else 1
         return [(max(1, round(spacing)) if self.whole else spacing, 0)]
 
-    def tickStrings(self, values: Any, scale: float, spacing: float) -> list[str]:
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         return [short_number(0 if abs(value) < spacing * 1e-6 else value, 10) for value in values]
 
 
-def to_screen(box: Any, places: np.ndarray) -> np.ndarray:
+def to_screen(box: pg.ViewBox, places: np.ndarray) -> np.ndarray:
     (left, right), (bottom, top) = box.viewRange()
     return (places - (left, top)) * (box.width() / (right - left), box.height() / (bottom - top))
 
@@ -47,7 +51,7 @@ class Overlay(pg.GraphicsWidget):
     """Covers a plot area and paints in its pixels. These stay exact however large the data's values are, and give
     an SVG ordinary strokes."""
 
-    def __init__(self, box: Any) -> None:
+    def __init__(self, box: pg.ViewBox) -> None:
         super().__init__(box)
         self.box = box
         box.sigResized.connect(lambda: self.setGeometry(box.rect()))
@@ -58,17 +62,21 @@ class Series(Overlay):
     """A line through some points, with a mark of this radius on each."""
 
     def __init__(
-        self, box: Any, width: float = 0, radius: float = 0, hollow: bool = False, dashed: bool = False
+        self, box: pg.ViewBox, width: float = 0, radius: float = 0, hollow: bool = False, dashed: bool = False
     ) -> None:
         super().__init__(box)
-        self.colour, self.places = QColor(), np.empty((0, 2))
-        self._width, self._radius, self._hollow, self._dashed = width, radius, hollow, dashed
+        self.colour = QColor()
+        self.places = np.empty((0, 2))
+        self._width = width
+        self._radius = radius
+        self._hollow = hollow
+        self._dashed = dashed
 
-    def set_points(self, xs: Any, ys: Any) -> None:
+    def set_points(self, xs: ArrayLike, ys: ArrayLike) -> None:
         self.places = np.column_stack([xs, ys])
         self.update()
 
-    def paint(self, painter: QPainter, *_: Any) -> None:
+    def paint(self, painter: QPainter, *_: object) -> None:
         points = [QPointF(*place) for place in to_screen(self.box, self.places).tolist()]
         painter.setClipRect(self.boundingRect())
         painter.setPen(
@@ -83,26 +91,24 @@ class Series(Overlay):
 
 class Chart(pg.PlotWidget):
     def __init__(self, name: str, object_name: str, x_title: str = "", y_title: str = "") -> None:
-        super().__init__(enableMenu=False, axisItems={side: Axis(side) for side in ("left", "bottom", "right")})
+        super().__init__(enableMenu=False, axisItems={side: Axis(side) for side in _SIDES})
         named(self, name).setObjectName(object_name)
-        self.item, self.box = self.getPlotItem(), self.getViewBox()
+        self.item = self.getPlotItem()
+        self.box = self.getViewBox()
         self.item.hideButtons()
         self.item.hideAxis("right")
         self.item.layout.setContentsMargins(2, 8, 10, 2)
         self.box.setMouseEnabled(False, False)
         self.box.disableAutoRange()
-        self.setMinimumSize(220, 125)
+        self.setMinimumSize(200, 84)
         self.setAcceptDrops(False)  # drops belong to the window
         self.setAntialiasing(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        font = self.font()
-        font.setPointSizeF(max(7.5, font.pointSizeF() * 0.88))
-        for side in ("left", "bottom", "right"):
+        for side in _SIDES:
             axis = self.item.getAxis(side)
             axis.enableAutoSIPrefix(False)
-            axis.setStyle(tickFont=font, maxTickLevel=0, tickLength=3, hideOverlappingLabels=False)
+            axis.setStyle(maxTickLevel=0, tickLength=3, hideOverlappingLabels=False)
             axis.setTickDensity(1.3)
-            axis.label.setFont(font)
         self._titles = {"bottom": x_title, "left": y_title}
         self.build()
         self.restyle()
@@ -113,14 +119,18 @@ class Chart(pg.PlotWidget):
     def export_size(self) -> QSize:
         return self.size().expandedTo(_LEAST_EXPORT)
 
-    def colour(self, role: Role) -> Any:
-        return self.window().palette().color(role) if self.parent() else self.palette().color(role)
+    def colour(self, role: Role) -> QColor:
+        return QApplication.palette().color(role)
 
     def restyle(self) -> None:
         self.setBackground(self.colour(Role.Base))
-        for side in ("left", "bottom", "right"):
-            self.item.getAxis(side).setPen(mix(self.colour(Role.Text), self.colour(Role.Base), 0.7))
-            self.item.getAxis(side).setTextPen(self.colour(Role.PlaceholderText))
+        font = scaled_font(self, 0.88)
+        for side in _SIDES:
+            axis = self.item.getAxis(side)
+            axis.setPen(mix(self.colour(Role.Text), self.colour(Role.Base), 0.78))
+            axis.setTextPen(self.colour(Role.PlaceholderText))
+            axis.setTickFont(font)
+            axis.label.setFont(font)
         self.set_titles(**self._titles)
 
     def set_titles(self, **titles: str) -> None:
@@ -130,10 +140,20 @@ class Chart(pg.PlotWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and "_titles" in vars(self):
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange) and "_titles" in vars(self):
             self.restyle()
 
-    def place_of(self, event: Any) -> QPointF:
+    def viewportEvent(self, event: QEvent) -> bool:
+        """A pinch zooms wherever the wheel does."""
+        if not isinstance(event, QNativeGestureEvent) or event.gestureType() != Qt.NativeGestureType.ZoomNativeGesture:
+            return super().viewportEvent(event)
+        if all(self.box.mouseEnabled()):
+            factor = 1 / max(0.1, 1 + event.value())
+            self.box.scaleBy((factor, factor), self.place_of(event))
+            self.box.sigRangeChangedManually.emit([True, True])
+        return True
+
+    def place_of(self, event: QSinglePointEvent) -> QPointF:
         """Where a mouse event is, in the chart's own units."""
         return self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
 
@@ -146,7 +166,8 @@ class Chart(pg.PlotWidget):
         generator.setTitle(self.accessibleName())
         generator.setDescription("K-Means Studio")
         self._paint_on(generator, 1)
-        return bytes(buffer.data().data())
+        # Qt passes on the control characters of a column's name, which no XML reader accepts.
+        return _NOT_IN_XML.sub(" ", bytes(buffer.data().data()).decode()).encode()
 
     def as_image(self, scale: int = 2) -> QImage:
         image = QImage(self.export_size() * scale, QImage.Format.Format_RGB32)
@@ -155,8 +176,9 @@ class Chart(pg.PlotWidget):
         self._paint_on(image, scale)
         return image
 
-    def _paint_on(self, device: Any, scale: int) -> None:
-        area, on_screen = QRectF(QPointF(), self.export_size().toSizeF()), self.item.geometry()
+    def _paint_on(self, device: QPaintDevice, scale: int) -> None:
+        area = QRectF(QPointF(), self.export_size().toSizeF())
+        on_screen = self.item.geometry()
         self.item.setGeometry(area)
         self.item.layout.activate()
         with QPainter(device) as painter:

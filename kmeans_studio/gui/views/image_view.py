@@ -1,8 +1,9 @@
-"""The picture: zoom, pan, a draggable split, and picking a pixel."""
+"""The picture: zoom, pan and a draggable split. A tool can take over the left button."""
 
 from math import ceil, floor, log2
+from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QKeyEvent,
@@ -12,140 +13,197 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPen,
     QResizeEvent,
+    QTransform,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QWidget
 
-from kmeans_studio.gui.theme import Role, checkerboard, mix
+from kmeans_studio.gui.theme import Role, checkerboard, colours
+from kmeans_studio.gui.views.picture_tools import PictureTool
 from kmeans_studio.gui.widgets import as_image, named
 from kmeans_studio.pipeline.preview.scenes import Layer, Viewport
+from kmeans_studio.settings.framing import Size
 
+NOWHERE = QPoint(-1, -1)
 _MOST_ZOOM = 64.0
 _GRIP = 9  # pixels either side of the split that drag it
-_ARROWS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
+_TAG_INSET = 8
+_ARROWS = {
+    Qt.Key.Key_Left: QPointF(-1, 0),
+    Qt.Key.Key_Right: QPointF(1, 0),
+    Qt.Key.Key_Up: QPointF(0, -1),
+    Qt.Key.Key_Down: QPointF(0, 1),
+}
+
+
+class Display(NamedTuple):
+    """What the view shows."""
+
+    size: Size = Size(1, 1)
+    layers: tuple[Layer, ...] = ()
+    before: Layer | None = None  # with this the view is split, and this is on the left
+    caption: str = ""
 
 
 class ImageView(QWidget):
-    hovered = Signal(int, int)  # a pixel, or (-1, -1)
-    picked = Signal(int, int)
+    hovered = Signal(QPoint)  # a pixel, or NOWHERE
+    clicked = Signal(QPoint)
     zoomed = Signal(float)
 
     def __init__(self) -> None:
         super().__init__(objectName="image_view", mouseTracking=True, focusPolicy=Qt.FocusPolicy.StrongFocus)
         named(self, "Picture").setAccessibleDescription("Arrow keys pan; with Shift they move the split.")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(240, 160)
-        self.original: Layer | None = None
-        self.layers: tuple[Layer, ...] = ()
-        self.mode, self.caption, self.split, self.picking = "result", "", 0.5, False
+        self.setMinimumSize(240, 120)
+        self.display = Display()
+        self.tool: PictureTool | None = None
+        self.split = 0.5
         self.zoom = 1.0  # screen pixels for each of the picture's
-        self._size, self._centre, self._fitted = QSizeF(1, 1), QPointF(), True
+        self._centre = QPointF()  # the picture's point in the middle of the view
+        self._is_fitted = True
         self._press: QPointF | None = None
-        self._drag, self._checks = "", checkerboard()
+        self._drag = ""  # "split", "pan" or "tool", once a press has become one
+        self._had_key = False
 
-    def show_layers(self, original: Layer | None, layers: tuple[Layer, ...] = (), caption: str = "") -> None:
-        self.original, self.layers, self.caption = original, layers, caption
-        self.update()
-
-    def set_size(self, width: int, height: int) -> None:
+    def show_display(self, display: Display) -> None:
         """A picture of the same size keeps the zoom, so that the frames of a series can be compared."""
-        if QSizeF(width, height) != self._size:
-            self._size = QSizeF(width, height)
+        is_new_size = display.size != self.display.size
+        self.display = display
+        if is_new_size:
             self.fit()
-
-    def set_picking(self, picking: bool) -> None:
-        self.picking = picking
-        self.setCursor(Qt.CursorShape.CrossCursor if picking else Qt.CursorShape.ArrowCursor)
         self.update()
+
+    def set_tool(self, tool: PictureTool | None) -> None:
+        if tool is not self.tool:
+            self.tool = tool
+            self._press = None
+            self.setCursor(Qt.CursorShape.CrossCursor if tool else Qt.CursorShape.ArrowCursor)
+            self.update()
+
+    # Zoom and position.
 
     def viewport(self) -> Viewport:
-        seen = QRectF(self._to_picture(QPointF(0, 0)), self._to_picture(QPointF(self.width(), self.height())))
-        width, height = int(self._size.width()), int(self._size.height())
-        left, top = min(max(0, floor(seen.left())), width - 1), min(max(0, floor(seen.top())), height - 1)
-        right, bottom = min(width, ceil(seen.right())), min(height, ceil(seen.bottom()))
-        return Viewport(left, top, max(right, left + 1), max(bottom, top + 1), self.zoom)
+        seen = self._to_screen().inverted()[0].mapRect(QRectF(self.rect()))
+        width, height = self.display.size
+        left = min(max(0, floor(seen.left())), width - 1)
+        top = min(max(0, floor(seen.top())), height - 1)
+        right = max(left + 1, min(width, ceil(seen.right())))
+        bottom = max(top + 1, min(height, ceil(seen.bottom())))
+        return Viewport(left, top, right, bottom, self.zoom)
 
     def fit(self) -> None:
-        self._place(self._fitting_zoom(), QPointF(self._size.width() / 2, self._size.height() / 2))
-        self._fitted = True
+        self._place(self._fitting_zoom(), QPointF(*self.display.size) / 2)
+        self._is_fitted = True
 
     def set_zoom(self, zoom: float, anchor: QPointF | None = None) -> None:
         """Keep the picture's point under `anchor` where it is."""
-        anchor = QRectF(self.rect()).center() if anchor is None else anchor
-        zoom, fixed = min(max(zoom, min(1.0, self._fitting_zoom()) / 2), _MOST_ZOOM), self._to_picture(anchor)
+        fixed = self._centre if anchor is None else self._to_picture(anchor)
+        zoom = min(max(zoom, min(1.0, self._fitting_zoom()) / 2), _MOST_ZOOM)
         self._place(zoom, fixed + (self._centre - fixed) * (self.zoom / zoom))
 
+    def on_screen(self, point: QPointF) -> QPointF:
+        return self._to_screen().map(point)
+
     def _fitting_zoom(self) -> float:
-        zoom = min(self.width() / self._size.width(), self.height() / self._size.height()) * self.devicePixelRatioF()
-        return min(floor(zoom), _MOST_ZOOM) if zoom >= 2 else zoom  # whole steps keep small art's pixels even
+        width, height = self.display.size
+        zoom = min(self.width() / width, self.height() / height) * self.devicePixelRatioF()
+        if zoom < 2:
+            return zoom
+        # Small art keeps clear of the captions, and whole steps keep its pixels even.
+        room = self.height() - 2 * (self._tag_height() + _TAG_INSET + 2)
+        return min(max(1, floor(min(zoom, room / height * self.devicePixelRatioF()))), _MOST_ZOOM)
 
     def _place(self, zoom: float, centre: QPointF) -> None:
-        self.zoom, self._fitted = zoom, False
+        self.zoom = zoom
+        self._is_fitted = False
 
         def held(value: float, side: float, room: float) -> float:
             half = min(room / self._scale(), side) / 2
             return min(max(value, half), side - half)
 
-        size = self._size
-        self._centre = QPointF(
-            held(centre.x(), size.width(), self.width()), held(centre.y(), size.height(), self.height())
-        )
+        width, height = self.display.size
+        self._centre = QPointF(held(centre.x(), width, self.width()), held(centre.y(), height, self.height()))
         self.zoomed.emit(zoom)
         self.update()
+
+    def _pan(self, shift: QPointF) -> None:
+        if not self._is_fitted:
+            self._place(self.zoom, self._centre + shift / self._scale())
 
     def _scale(self) -> float:
         return self.zoom / self.devicePixelRatioF()
 
-    def _origin(self) -> QPointF:
-        """Where the picture's corner is, on a whole screen pixel so that 100% is sharp."""
-        exact = (QRectF(self.rect()).center() - self._centre * self._scale()) * self.devicePixelRatioF()
-        return QPointF(round(exact.x()), round(exact.y())) / self.devicePixelRatioF()
+    def _to_screen(self) -> QTransform:
+        """The picture's corner lies on a whole screen pixel, so that 100% is sharp."""
+        ratio = self.devicePixelRatioF()
+        corner = (QRectF(self.rect()).center() - self._centre * self._scale()) * ratio
+        return QTransform(self._scale(), 0, 0, self._scale(), round(corner.x()) / ratio, round(corner.y()) / ratio)
 
     def _to_picture(self, point: QPointF) -> QPointF:
-        return (point - self._origin()) / self._scale()
+        return self._to_screen().inverted()[0].map(point)
+
+    def _pixel(self, point: QPointF) -> QPoint:
+        place = self._to_picture(point)
+        width, height = self.display.size
+        is_inside = 0 <= place.x() < width and 0 <= place.y() < height
+        return QPoint(floor(place.x()), floor(place.y())) if is_inside else NOWHERE
 
     def _shown(self) -> QRectF:
-        return QRectF(self._origin(), self._size * self._scale()).intersected(QRectF(self.rect()))
+        return self._to_screen().mapRect(QRectF(0, 0, *self.display.size)).intersected(QRectF(self.rect()))
 
     def _split_x(self) -> float | None:
-        if self.mode != "split" or not self.layers or self.picking:
+        if self.display.before is None:
             return None
         return round(self._shown().left() + self.split * self._shown().width())
 
+    # Painting.
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), mix(self.palette().color(Role.Window), QColor("black"), 0.12))
-            if self.original is None:
-                return
-            shown, split = self._shown(), self._split_x()
-            painter.fillRect(shown, self._checks)
-            before = self.mode == "original" or self.picking or not self.layers
-            left, right = QRectF(shown), QRectF(shown)
-            if split is not None:
-                left.setRight(split)
-                right.setLeft(split)
-            if before or split is not None:
-                self._draw(painter, self.original, left)
-            for layer in self.layers[1:] if self.mode == "original" else () if before else self.layers:
-                self._draw(painter, layer, right)
-            painter.setClipping(False)
+            painter.fillRect(self.rect(), self.palette().color(Role.Window))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if split is not None:
-                self._draw_split(painter, split, shown)
-                self._draw_tag(painter, "Original", left, False)
-            if split is not None or self.picking or self.mode == "difference":
-                self._draw_tag(painter, "Click a colour to lock it" if self.picking else self.caption, right, True)
+            painter.setPen(QPen(self.palette().color(Role.Highlight)) if self._shows_focus() else Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours().canvas))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 10, 10)
+            if self.display.layers:
+                self._draw_picture(painter)
 
-    def _draw(self, painter: QPainter, layer: Layer, area: QRectF) -> None:
+    def _shows_focus(self) -> bool:
+        return self.hasFocus() and self._had_key
+
+    def _draw_picture(self, painter: QPainter) -> None:
+        display = self.display
+        shown = self._shown()
+        split = self._split_x()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.fillRect(shown, checkerboard())
+        after = QRectF(shown)
+        if split is not None and display.before is not None:
+            after.setLeft(split)
+            self._draw_layer(painter, display.before, QRectF(shown.topLeft(), after.bottomLeft()))
+        for layer in display.layers:
+            self._draw_layer(painter, layer, after)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self.tool is not None:
+            painter.save()
+            self.tool.paint(painter, self._to_screen())
+            painter.restore()
+        if split is not None:
+            self._draw_split(painter, split, shown)
+            self._draw_tag(painter, "Original", Qt.AlignmentFlag.AlignLeft)
+        self._draw_tag(painter, display.caption, Qt.AlignmentFlag.AlignRight)
+
+    def _draw_layer(self, painter: QPainter, layer: Layer, area: QRectF) -> None:
         zoom = self.zoom * layer.step
         level = min(len(layer.reduced), max(0, floor(-log2(zoom))))
         image = as_image(layer.reduced[level - 1]) if level else as_image(layer.pixels, layer.table)
         painter.save()
         painter.setClipRect(area)
-        hard = self.zoom >= 2 or zoom == 1
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not hard)
-        painter.translate(self._origin() + QPointF(layer.left, layer.top) * self._scale())
-        painter.scale(*[self._scale() * layer.step * 2**level] * 2)
+        is_hard = self.zoom >= 2 or zoom == 1
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not is_hard)
+        painter.setTransform(self._to_screen(), combine=True)
+        painter.translate(layer.left, layer.top)
+        painter.scale(layer.step * 2**level, layer.step * 2**level)
         # Only the part in view is handed over, which also keeps clear of the painter's 16-bit coordinates.
         part = painter.transform().inverted()[0].mapRect(area).toAlignedRect().adjusted(-1, -1, 1, 1) & image.rect()
         if not part.isEmpty():
@@ -153,82 +211,103 @@ class ImageView(QWidget):
         painter.restore()
 
     def _draw_split(self, painter: QPainter, x: float, shown: QRectF) -> None:
-        middle = QPointF(x, shown.center().y())
-        for colour, width in ((QColor(0, 0, 0, 110), 4), (QColor("white"), 2)):
+        for colour, width in ((QColor(0, 0, 0, 90), 4), (QColor("white"), 2)):
             painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.FlatCap))
             painter.drawLine(QPointF(x, shown.top()), QPointF(x, shown.bottom()))
-        painter.setBrush(QColor(30, 30, 30))
-        painter.drawEllipse(middle, 13, 13)
+        # The grip sits at the foot, where it hides least.
+        grip = QPointF(x, min(shown.bottom() + 14, self.height() - 20))
+        painter.setBrush(self.palette().color(Role.Highlight))
+        painter.drawEllipse(grip, 13, 13)
         for side in (-1, 1):
-            painter.drawPolyline([middle + QPointF(side * dx, dy) for dx, dy in ((3, -4), (7, 0), (3, 4))])
+            painter.drawPolyline([grip + QPointF(side * across, down) for across, down in ((3, -4), (7, 0), (3, 4))])
 
-    def _draw_tag(self, painter: QPainter, text: str, area: QRectF, on_right: bool) -> None:
-        size = QSizeF(self.fontMetrics().horizontalAdvance(text) + 16, self.fontMetrics().height() + 6)
-        if text and size.width() + 16 < area.width():
-            tag = QRectF(
-                QPointF(area.right() - size.width() - 8 if on_right else area.left() + 8, area.top() + 8), size
-            )
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(0, 0, 0, 150))
-            painter.drawRoundedRect(tag, 4, 4)
-            painter.setPen(QColor("white"))
-            painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+    def _tag_height(self) -> int:
+        return self.fontMetrics().height() + 8
 
-    def _pixel(self, point: QPointF) -> tuple[int, int]:
-        x, y = floor(self._to_picture(point).x()), floor(self._to_picture(point).y())
-        return (x, y) if 0 <= x < self._size.width() and 0 <= y < self._size.height() else (-1, -1)
+    def _draw_tag(self, painter: QPainter, text: str, side: Qt.AlignmentFlag) -> None:
+        size = QSizeF(self.fontMetrics().horizontalAdvance(text) + 20, self._tag_height())
+        if not text or size.width() + 2 * _TAG_INSET > self.width():
+            return
+        left = _TAG_INSET if side == Qt.AlignmentFlag.AlignLeft else self.width() - size.width() - _TAG_INSET
+        tag = QRectF(QPointF(left, _TAG_INSET), size)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(20, 21, 25, 190))
+        painter.drawRoundedRect(tag, tag.height() / 2, tag.height() / 2)
+        painter.setPen(QColor("white"))
+        painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
 
-    def _on_split(self, point: QPointF) -> bool:
-        return (split := self._split_x()) is not None and abs(point.x() - split) <= _GRIP
+    # The mouse and the keyboard.
+
+    def _is_on_split(self, point: QPointF) -> bool:
+        split = self._split_x()
+        return split is not None and abs(point.x() - split) <= _GRIP
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._press, self._drag = event.position(), "split" if self._on_split(event.position()) else ""
+        self._had_key = False
+        self._press = event.position()
+        self._drag = "split" if self._is_on_split(event.position()) else ""
+        if self.tool is not None and event.button() == Qt.MouseButton.LeftButton:
+            self._drag = "tool"
+            self.tool.press(self._to_picture(event.position()), self._scale())
+            self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = event.position()
-        if self._press is None:
-            if not self.picking:
-                self.setCursor(Qt.CursorShape.SplitHCursor if self._on_split(point) else Qt.CursorShape.ArrowCursor)
-            self.hovered.emit(*self._pixel(point))
-        elif self._drag == "split":
-            self.split = min(max((point.x() - self._shown().left()) / self._shown().width(), 0), 1)
+        if self.tool is not None and (self._press is None or self._drag == "tool"):
+            self.tool.move(self._to_picture(point), self._scale())
+            self.setCursor(self.tool.cursor)
             self.update()
-        elif self._drag or (point - self._press).manhattanLength() > 4:
-            self._pan(point - self._press)
-            self._press, self._drag = point, "pan"
+        if self._press is None:
+            if self.tool is None:
+                self.setCursor(Qt.CursorShape.SplitHCursor if self._is_on_split(point) else Qt.CursorShape.ArrowCursor)
+            self.hovered.emit(self._pixel(point))
+        elif self._drag == "split":
+            self._move_split((point.x() - self._shown().left()) / self._shown().width())
+        elif self._drag == "pan" or (not self._drag and (point - self._press).manhattanLength() > 4):
+            self._pan(self._press - point)
+            self._press = point
+            self._drag = "pan"
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        clicked, self._press = self._press is not None and not self._drag, None
-        self.set_picking(self.picking)
-        if clicked and event.button() == Qt.MouseButton.LeftButton:
-            self.picked.emit(*self._pixel(event.position()))
+        if self._press is None:
+            return
+        self._press = None
+        self.setCursor(self.tool.cursor if self.tool else Qt.CursorShape.ArrowCursor)
+        if self._drag == "tool" and self.tool is not None:
+            self.tool.release()
+            self.update()
+        elif not self._drag and event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(self._pixel(event.position()))
 
-    def _pan(self, shift: QPointF) -> None:
-        if not self._fitted:
-            self._place(self.zoom, self._centre - shift / self._scale())
+    def _move_split(self, share: float) -> None:
+        self.split = min(max(share, 0), 1)
+        self.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.set_zoom(self.zoom * 2 ** (event.angleDelta().y() / 360), event.position())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if (arrow := _ARROWS.get(Qt.Key(event.key()))) is None:
+        arrow = _ARROWS.get(Qt.Key(event.key()))
+        if arrow is None:
             super().keyPressEvent(event)
         elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self.split = min(max(self.split - arrow[0] / 20, 0), 1)
-            self.update()
+            self._move_split(self.split + arrow.x() / 20)
         else:
-            self._pan(QPointF(*arrow) * 48)
+            self._pan(arrow * 48)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
             self.set_zoom(self.zoom * (1 + event.value()), event.position())
         elif event.type() == QEvent.Type.Leave:
-            self.hovered.emit(-1, -1)
+            self.hovered.emit(NOWHERE)
+        elif event.type() == QEvent.Type.KeyRelease:
+            self._had_key = True
+            self.update()
         return super().event(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._fitted:
+        if self._is_fitted:
             self.fit()
         else:
             self._place(self.zoom, self._centre)

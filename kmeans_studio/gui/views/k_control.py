@@ -1,17 +1,29 @@
 """The K slider and its number box."""
 
 from math import exp, log
+from typing import NamedTuple
 
-from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QAction, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSlider, QStyle, QStyleOptionSlider, QWidget
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QAction, QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtWidgets import QLabel, QSlider, QWidget
 
-from kmeans_studio.gui.widgets import GAP, button, named, number_box, set_quietly
+from kmeans_studio.gui.theme import Role, mix
+from kmeans_studio.gui.widgets import GAP, button, fill_row, named, number_box, set_quietly
 from kmeans_studio.settings.limits import MAX_COLOURS
 
-_TRACK = 10_000
 _EASE = 3  # added before the logarithm, or K = 1 to 2 would take an eighth of the track
-_SLIDER = QStyle.ComplexControl.CC_Slider
+_HANDLE = 9  # its radius
+_INSET = _HANDLE + 4  # of the track's ends, which leaves room for the ring of the focus
+
+
+class KState(NamedTuple):
+    """What the K control shows."""
+
+    label: str
+    most: int
+    k: int | None  # None while it is being found
+    is_auto: bool = False
+    is_free: bool = True
 
 
 class KSlider(QSlider):
@@ -20,48 +32,56 @@ class KSlider(QSlider):
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal, minimum=1, maximum=MAX_COLOURS, pageStep=8, objectName="k_slider")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._grip = self._wheel = 0.0
+        self.setMinimumSize(90, 2 * _INSET + 2)
+        self._grip = 0.0  # how far from the handle's middle it was taken hold of
+        self._wheel = 0.0  # the part of a notch that a touchpad has turned
 
     def _span(self) -> float:
         return log((self.maximum() + _EASE) / (1 + _EASE)) or 1.0
 
-    def _option(self, share: float) -> QStyleOptionSlider:
-        option = QStyleOptionSlider()
-        self.initStyleOption(option)
-        option.minimum, option.maximum = 0, _TRACK
-        option.sliderPosition = option.sliderValue = round(share * _TRACK)
-        option.subControls = QStyle.SubControl.SC_SliderGroove | QStyle.SubControl.SC_SliderHandle
-        return option
+    def _x_of(self, k: int) -> float:
+        return _INSET + (self.width() - 2 * _INSET) * log((k + _EASE) / (1 + _EASE)) / self._span()
 
-    def _share(self) -> float:
-        return log((self.sliderPosition() + _EASE) / (1 + _EASE)) / self._span()
-
-    def _handle(self, share: float) -> QRect:
-        return self.style().subControlRect(_SLIDER, self._option(share), QStyle.SubControl.SC_SliderHandle, self)
+    def _k_at(self, x: float) -> int:
+        share = min(max((x - _INSET) / (self.width() - 2 * _INSET), 0), 1)
+        return round((1 + _EASE) * exp(share * self._span()) - _EASE)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        middle = self.height() / 2
+        handle = QPointF(self._x_of(self.sliderPosition()), middle)
+        accent = self.palette().color(Role.Highlight)
+        track = mix(self.palette().color(Role.Window), self.palette().color(Role.Text), 0.18)
         with QPainter(self) as painter:
-            self.style().drawComplexControl(_SLIDER, self._option(self._share()), painter, self)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for colour, end in ((track, QPointF(self.width() - _INSET, middle)), (accent, handle)):
+                painter.setPen(QPen(colour, 6, c=Qt.PenCapStyle.RoundCap))
+                painter.drawLine(QPointF(_INSET, middle), end)
+            if self.hasFocus():
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(mix(self.palette().color(Role.Window), accent, 0.3))
+                painter.drawEllipse(handle, _INSET, _INSET)
+            painter.setPen(QPen(accent, 2))
+            painter.setBrush(QColor("white"))
+            painter.drawEllipse(handle, _HANDLE - 1, _HANDLE - 1)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            handle, x = self._handle(self._share()), event.position().x()
-            self._grip = x - handle.center().x() if handle.left() <= x <= handle.right() else 0
+            offset = event.position().x() - self._x_of(self.sliderPosition())
+            self._grip = offset if abs(offset) <= _HANDLE else 0
             self.setSliderDown(True)
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isSliderDown():
-            start, end = self._handle(0).center().x(), self._handle(1).center().x()
-            share = min(max((event.position().x() - self._grip - start) / (end - start or 1), 0), 1)
-            self.setSliderPosition(round((1 + _EASE) * exp(share * self._span()) - _EASE))
+            self.setSliderPosition(self._k_at(event.position().x() - self._grip))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(False)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._wheel += (event.angleDelta().y() or -event.angleDelta().x()) / 120
-        notches, self._wheel = int(self._wheel), self._wheel - int(self._wheel)
+        notches = int(self._wheel)
+        self._wheel -= notches
         self.setValue(self.value() + notches * max(1, self.value() // 32))
 
 
@@ -73,15 +93,26 @@ class KControl(QWidget):
         super().__init__()
         self.slider = named(KSlider(), "K", "How many colours or clusters. The arrow keys step by one.")
         self.box = number_box("K as a number", "Type a number and press Enter.", 1, MAX_COLOURS)
-        self._label = QLabel("Colours")
+        self._label = QLabel()
         self._label.setBuddy(self.slider)
-        layout = QHBoxLayout(self, spacing=2 * GAP)
-        layout.setContentsMargins(3 * GAP, 0, GAP, 0)
-        for widget in (self._label, self.slider, self.box, button(auto, raised=True)):
-            layout.addWidget(widget, int(widget is self.slider))
+        fill_row(self, self._label, (self.slider, 1), self.box, button(auto, raised=True))
+        self.setContentsMargins(GAP, 0, 0, 0)
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderReleased.connect(lambda: self.chosen.emit(self.slider.value(), False))
         self.box.valueChanged.connect(self.slider.setValue)
+
+    def show_state(self, state: KState) -> None:
+        self._label.setText(state.label)
+        self.setEnabled(state.is_free)
+        if self.slider.isSliderDown():
+            return
+        for control in (self.slider, self.box):
+            with QSignalBlocker(control):
+                # Setting what is there already would wipe a number that is being typed.
+                if control.maximum() != state.most:
+                    control.setMaximum(max(1, state.most))
+                if state.k is not None and control.value() != state.k:
+                    control.setValue(state.k)
 
     def _slid(self, k: int) -> None:
         set_quietly(self.box, k)
@@ -89,15 +120,3 @@ class KControl(QWidget):
             self.dragged.emit(k)
         else:
             self.chosen.emit(k, True)
-
-    def show_k(self, k: int) -> None:
-        if not self.slider.isSliderDown():
-            set_quietly(self.slider, k)
-            set_quietly(self.box, k)
-
-    def set_scale(self, label: str, most: int) -> None:
-        self._label.setText(label)
-        for control in (self.slider, self.box):
-            control.blockSignals(True)
-            control.setMaximum(max(1, most))
-            control.blockSignals(False)

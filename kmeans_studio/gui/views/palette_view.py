@@ -1,16 +1,38 @@
 """Swatches with their hex and share, which shrink so that all of them are always in sight."""
 
-from typing import Any
-
-from PySide6.QtCore import QAbstractListModel, QItemSelection, QItemSelectionModel, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QFrame, QListView, QStyledItemDelegate
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QRect,
+    QRectF,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPen,
+    QRegion,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QAbstractItemView, QFrame
 
 from kmeans_studio.gui.theme import Role, checkerboard, paint_icon, readable_on
-from kmeans_studio.gui.widgets import as_tip, named
+from kmeans_studio.gui.views import swatch_layout
+from kmeans_studio.gui.widgets import as_tip, named, scaled_font
 from kmeans_studio.pipeline.preview.scenes import Swatch
 
-_WIDEST = 190
+Index = QModelIndex | QPersistentModelIndex
+Move = QAbstractItemView.CursorAction
+_MOST_IN_ORDER = 64  # more than this are grouped by hue, unless their order was chosen
 
 
 def share_text(share: float) -> str:
@@ -18,54 +40,43 @@ def share_text(share: float) -> str:
 
 
 def describe(number: int, swatch: Swatch) -> str:
-    place = f"index {number}" if swatch.label.startswith("#") else ""
-    return " · ".join(
-        filter(None, [swatch.label, share_text(swatch.share), place, swatch.name, "locked" * swatch.locked])
-    )
+    parts = [swatch.label, share_text(swatch.share), f"index {number}", swatch.name, "locked" if swatch.locked else ""]
+    return " · ".join(filter(None, parts))
 
 
 class _Model(QAbstractListModel):
     swatches: tuple[Swatch, ...] = ()
 
-    def rowCount(self, parent: Any = None) -> int:
+    def rowCount(self, parent: Index | None = None) -> int:
         return len(self.swatches)
 
-    def data(self, index: Any, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
-            text = describe(index.row(), self.swatches[index.row()])
-            return as_tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
-        return None
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole):
+            return None
+        text = describe(index.row(), self.swatches[index.row()])
+        return as_tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
 
 
-class _Cell(QStyledItemDelegate):
-    """Gives the list its geometry. The view paints all the swatches in one go, which is far quicker."""
-
-    size = QSize(60, 40)
-
-    def sizeHint(self, option: Any, index: Any) -> QSize:
-        return self.size
-
-
-class PaletteView(QListView):
-    selection_changed = Signal()
+class PaletteView(QAbstractItemView):
+    chosen = Signal(object)  # the numbers of the swatches
     moved = Signal(int, int)  # from, to
 
     def __init__(self) -> None:
-        super().__init__(objectName="palette_view", flow=QListView.Flow.LeftToRight, uniformItemSizes=True)
+        super().__init__(objectName="palette_view", frameShape=QFrame.Shape.NoFrame, minimumHeight=40)
         named(self, "Palette").setAccessibleDescription("Alt with an arrow key moves the chosen colour.")
-        self._model, self._cell, self._checks = _Model(self), _Cell(self), checkerboard(5)
-        self.movable = self.moved_by_keys = self._quiet = self._lets_go = False
-        self._lifted = self._target = -1
+        self._model = _Model(self)
+        self._cells: list[QRect] = []
+        self._is_ordered = False
+        self._can_move = False
+        self._is_showing = False  # the selection is being shown, not made
+        self._lifted = -1  # the swatch that is being dragged
+        self._target = -1
+        self._lets_go = False
         self.setModel(self._model)
-        self.setItemDelegate(self._cell)
-        self.setWrapping(True)
-        self.setResizeMode(QListView.ResizeMode.Adjust)
-        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setBackgroundRole(Role.Window)
-        self.setMinimumHeight(48)
 
     @property
     def swatches(self) -> tuple[Swatch, ...]:
@@ -75,116 +86,173 @@ class PaletteView(QListView):
     def selected(self) -> tuple[int, ...]:
         return tuple(sorted(index.row() for index in self.selectionModel().selectedIndexes()))
 
-    def show_swatches(self, swatches: tuple[Swatch, ...]) -> None:
+    def show_swatches(self, swatches: tuple[Swatch, ...], is_ordered: bool, can_move: bool) -> None:
+        """`is_ordered` says that the order is one that the user chose."""
         if len(swatches) != len(self.swatches):
             self._model.beginResetModel()
             self._model.swatches = swatches
             self._model.endResetModel()
-            self._fit_cells()
         self._model.swatches = swatches
+        self._is_ordered = is_ordered or len(swatches) <= _MOST_IN_ORDER
+        self._can_move = can_move and self._is_ordered
+        self._lay_out()
+
+    def show_selected(self, numbers: tuple[int, ...]) -> None:
+        numbers = tuple(number for number in numbers if number < len(self.swatches))
+        if numbers == self.selected:
+            return
+        selection = QItemSelection()
+        for index in map(self._model.index, numbers):
+            selection.select(index, index)
+            self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
+        self._is_showing = True
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._is_showing = False
+
+    def _lay_out(self) -> None:
+        room = self.viewport().size()
+        if not self.swatches:
+            self._cells = []
+        elif self._is_ordered:
+            self._cells = swatch_layout.in_rows(len(self.swatches), room)
+        else:
+            self._cells = swatch_layout.by_hue([swatch.colour for swatch in self.swatches], room)
         self.viewport().update()
 
-    def select(self, numbers: tuple[int, ...], quietly: bool = False) -> None:
-        selection, flags, self._quiet = QItemSelection(), QItemSelectionModel.SelectionFlag, quietly
-        for number in numbers:
-            selection.select(self._model.index(number), self._model.index(number))
-            self.selectionModel().setCurrentIndex(self._model.index(number), flags.NoUpdate)
-        self.selectionModel().select(selection, flags.ClearAndSelect)
-        self._quiet = False
+    # What Qt asks of an item view.
 
-    def selectionChanged(self, selected: Any, deselected: Any) -> None:
+    def visualRect(self, index: Index) -> QRect:
+        return self._cells[index.row()] if 0 <= index.row() < len(self._cells) else QRect()
+
+    def indexAt(self, point: QPoint) -> QModelIndex:
+        return self._model.index(next((number for number, cell in enumerate(self._cells) if cell.contains(point)), -1))
+
+    def moveCursor(self, move: Move, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        current = self.currentIndex()
+        if not current.isValid() or move == Move.MoveHome:
+            return self._model.index(0)
+        if move == Move.MoveEnd:
+            return self._model.index(len(self.swatches) - 1)
+        cell = self.visualRect(current)
+        beside = {
+            Move.MoveLeft: QPoint(cell.left() - 1, cell.center().y()),
+            Move.MoveRight: QPoint(cell.right() + 1, cell.center().y()),
+            Move.MoveUp: QPoint(cell.center().x(), cell.top() - 1),
+            Move.MoveDown: QPoint(cell.center().x(), cell.bottom() + 1),
+        }
+        return self.indexAt(beside[move]) if move in beside else QModelIndex()
+
+    def setSelection(self, area: QRect, command: QItemSelectionModel.SelectionFlag) -> None:
+        selection = QItemSelection()
+        for number, cell in enumerate(self._cells):
+            if cell.intersects(area.normalized()):
+                selection.select(self._model.index(number), self._model.index(number))
+        self.selectionModel().select(selection, command)
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         self.viewport().update()
-        if not self._quiet:
-            self.selection_changed.emit()
+        if not self._is_showing:
+            self.chosen.emit(self.selected)
 
-    def _label_font(self) -> Any:
-        font = self.font()
-        font.setPointSizeF(max(7.5, font.pointSizeF() * 0.88))
-        return font
+    def visualRegionForSelection(self, selection: QItemSelection) -> QRegion:
+        return QRegion(self.viewport().rect())
 
-    def _fit_cells(self) -> None:
-        count, room = max(1, len(self.swatches)), self.viewport().size() - QSize(1, 0)
-        options = [
-            QSize(min(_WIDEST, room.width() // -(-count // rows)), room.height() // rows) for rows in range(1, 13)
-        ]
-        self._cell.size = max(options, key=lambda size: min(size.width(), 1.7 * size.height())).expandedTo(QSize(4, 4))
-        self.setGridSize(self._cell.size)
+    def scrollTo(self, index: Index, hint: QAbstractItemView.ScrollHint | None = None) -> None:
+        """Every swatch is always in sight."""
+
+    def horizontalOffset(self) -> int:
+        return 0
+
+    def verticalOffset(self) -> int:
+        return 0
+
+    def isIndexHidden(self, index: Index) -> bool:
+        return False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_cells()
-        super().resizeEvent(event)
+        self._lay_out()
+
+    # Painting.
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        selected, size = set(self.selected), self._cell.size
         with QPainter(self.viewport()) as painter:
-            painter.setFont(self._label_font())
-            metrics = painter.fontMetrics()
-            lines = (
-                min(3, (size.height() - 3) // metrics.height())
-                if size.width() > metrics.horizontalAdvance("#bbbbbb") + 3
-                else 0
-            )
-            for number, swatch in enumerate(self.swatches):
-                rect, colour = (
-                    self.visualRect(self._model.index(number)).adjusted(1, 1, -1, -1),
-                    QColor(*swatch.colour),
-                )
-                if swatch.colour[3] < 255:
-                    painter.fillRect(rect, self._checks)
-                painter.fillRect(rect, colour)
-                if lines:
-                    texts = [swatch.label if swatch.colour[3] else "clear", share_text(swatch.share)]
-                    texts += [swatch.name] if swatch.name else []
-                    if 0 < swatch.colour[3] < 255 and metrics.horizontalAdvance(swatch.label) > rect.width():
-                        texts[:1] = swatch.label[:7], f"α {swatch.colour[3]}"
-                    shown = [metrics.elidedText(x, Qt.TextElideMode.ElideRight, rect.width()) for x in texts[:lines]]
-                    painter.setPen(readable_on(colour))
-                    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, "\n".join(shown))
-                if swatch.locked:
-                    side = min(12, rect.height())
-                    paint_icon(
-                        painter,
-                        "lock",
-                        QRect(rect.right() - side, rect.bottom() - side, side, side),
-                        readable_on(colour),
-                    )
-                if number in selected:
-                    for inset, pen in (
-                        (2, QPen(QColor("white"), 2)),
-                        (0, QPen(self.palette().color(Role.Highlight), 3)),
-                    ):
-                        painter.setPen(pen)
-                        painter.drawRect(rect.adjusted(inset, inset, -inset, -inset))
-                if number == self._target != self._lifted:
-                    x = rect.right() - 1 if number > self._lifted else rect.left() - 2
-                    painter.fillRect(QRect(x, rect.top(), 4, rect.height()), self.palette().color(Role.WindowText))
+            painter.setFont(scaled_font(self, 0.9))
+            for swatch, cell in zip(self.swatches, self._cells, strict=True):
+                self._paint_swatch(painter, swatch, cell)
+            self._round_corners(painter)
+            for number in self.selected:
+                self._paint_ring(painter, self._cells[number], self.palette().color(Role.Highlight))
+            if self.hasFocus() and not self.selected and self.currentIndex().isValid():
+                self._paint_ring(painter, self.visualRect(self.currentIndex()), QColor("gray"))
+            if self._target not in (-1, self._lifted):
+                cell = self._cells[self._target]
+                x = cell.right() - 3 if self._target > self._lifted else cell.left()
+                painter.fillRect(QRect(x, cell.top(), 4, cell.height()), self.palette().color(Role.Highlight))
+
+    def _paint_swatch(self, painter: QPainter, swatch: Swatch, cell: QRect) -> None:
+        colour = QColor(*swatch.colour)
+        if colour.alpha() < 255:
+            painter.fillRect(cell, checkerboard(5))
+        painter.fillRect(cell, colour)
+        metrics = painter.fontMetrics()
+        if cell.width() > metrics.horizontalAdvance("#bbbbbb") + 3 and (
+            lines := (cell.height() - 3) // metrics.height()
+        ):
+            label = [swatch.label if colour.alpha() else "clear"]
+            if metrics.horizontalAdvance(label[0]) > cell.width():
+                label = [swatch.label[:7], f"α {colour.alpha()}"]
+            texts = list(filter(None, [*label, share_text(swatch.share), swatch.name]))[:lines]
+            shown = [metrics.elidedText(text, Qt.TextElideMode.ElideRight, cell.width()) for text in texts]
+            painter.setPen(readable_on(colour))
+            painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, "\n".join(shown))
+        if swatch.locked:
+            side = min(12, cell.height())
+            corner = QRect(cell.right() - side - 2, cell.bottom() - side - 1, side, side)
+            paint_icon(painter, "lock", corner, readable_on(colour))
+
+    def _round_corners(self, painter: QPainter) -> None:
+        whole = QRectF(self.viewport().rect())
+        corners = QPainterPath()
+        corners.addRect(whole)
+        corners.addRoundedRect(whole, 8, 8)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillPath(corners, self.palette().color(Role.Window))
+
+    def _paint_ring(self, painter: QPainter, cell: QRect, colour: QColor) -> None:
+        for inset, pen in ((3.5, QPen(QColor("white"), 2)), (1.5, QPen(colour, 3))):
+            painter.setPen(pen)
+            painter.drawRoundedRect(QRectF(cell).adjusted(inset, inset, -inset, -inset), 4, 4)
+
+    # The mouse and the keyboard.
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        number, plain = self.indexAt(event.position().toPoint()).row(), not event.modifiers()
-        self._lifted = number if event.button() == Qt.MouseButton.LeftButton and plain else -1
-        self._lets_go = self._lifted >= 0 and self.selected == (number,)
+        number = self.indexAt(event.position().toPoint()).row()
+        is_plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
+        self._lifted = number if is_plain else -1
+        self._lets_go = is_plain and self.selected == (number,)
         super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.movable and self._lifted >= 0:
+        if self._can_move and self._lifted >= 0:
             self._target = self.indexAt(event.position().toPoint()).row()
             self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
             self.viewport().update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        lifted, target, self._lifted, self._target = self._lifted, self._target, -1, -1
+        lifted = self._lifted
+        target = self._target
+        self._lifted = self._target = -1
         self.viewport().unsetCursor()
         super().mouseReleaseEvent(event)
-        if target >= 0 and target != lifted:
-            self.moved_by_keys = False
+        if target not in (-1, lifted):
+            self.chosen.emit(())
             self.moved.emit(lifted, target)
-        elif lifted >= 0 and self._lets_go:
-            self.select(())
+        elif self._lets_go:
+            self.chosen.emit(())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         shift = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key()))
         if not (shift and event.modifiers() & Qt.KeyboardModifier.AltModifier):
             super().keyPressEvent(event)
-        elif self.movable and len(self.selected) == 1 and 0 <= self.selected[0] + shift < len(self.swatches):
-            self.moved_by_keys = True
+        elif self._can_move and len(self.selected) == 1 and 0 <= self.selected[0] + shift < len(self.swatches):
             self.moved.emit(self.selected[0], self.selected[0] + shift)

@@ -17,17 +17,19 @@ class StatusLine(QStatusBar):
     def __init__(self, lanes: Sequence[Lane], cancel: QAction) -> None:
         """The first of the `lanes` that is busy is the one reported."""
         super().__init__(sizeGripEnabled=False)
-        self.summary, self.pointer = named(Text(), "Result"), named(Text(quiet=True), "Under the pointer")
+        self.summary = named(Text(quiet=True), "Result")
+        self.pointer = named(Text(quiet=True), "Under the pointer")
         self.pointer.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.stage = QLabel(textFormat=Qt.TextFormat.PlainText)
-        self.bar = named(QProgressBar(textVisible=False, maximumWidth=140, maximumHeight=12), "Progress")
+        self.bar = named(QProgressBar(textVisible=False, maximumWidth=140, maximumHeight=6), "Progress")
         self._working = row(self.stage, self.bar, button(cancel))
         line = row((self.summary, 3), (self.pointer, 2), self._working, gap=2 * GAP)
         line.setContentsMargins(GAP, 0, GAP, 0)
         line.setMinimumHeight(self._working.sizeHint().height())
         self._working.hide()
         self.addWidget(line, 1)
-        self._lanes, self._timer = lanes, QTimer(self, interval=_PATIENCE)
+        self._lanes = lanes
+        self._timer = QTimer(self, interval=_PATIENCE)
         self._timer.timeout.connect(self._report)
         self._flash = QTimer(self, singleShot=True, interval=4000)
         self._flash.timeout.connect(self.show_pointer)
@@ -36,7 +38,7 @@ class StatusLine(QStatusBar):
 
     def flash(self, text: str) -> None:
         """Say that something was done, for a few seconds."""
-        self.pointer.setForegroundRole(Role.Accent)
+        self.pointer.setForegroundRole(Role.WindowText)
         self.pointer.setText(text)
         self._flash.start()
 
@@ -53,7 +55,8 @@ class StatusLine(QStatusBar):
             self._timer.start()
 
     def _report(self) -> None:
-        for progress in [lane.progress for lane in self._lanes if lane.busy and lane.progress.stage != "Drafting"][:1]:
+        busy = (lane.progress for lane in self._lanes if lane.busy and lane.progress.stage != "Drafting")
+        if progress := next(busy, None):
             self.stage.setText(f"{progress.stage or 'Working'}…")
             self.bar.setRange(0, 0 if progress.fraction is None else 1000)
             self.bar.setValue(round(1000 * (progress.fraction or 0)))

@@ -35,6 +35,7 @@ class Delivery:
     """How results are handed over."""
 
     overwrite: bool = False
+    files_at_once: int | None = None  # None: one for each core
     write: Callable[[Path, bytes], None] = write_file
     also: Callable[[Output], None] | None = None  # further exports from each result; an error here stops its file
 
@@ -50,7 +51,7 @@ def run_batch(assignments: Sequence[Assignment], project: ImageProject, delivery
         abandon_on(stop)
         return _outcome_of(assignment, project, delivery, budget)
 
-    with ThreadPoolExecutor(thread_count(), thread_name_prefix="kmeans-batch") as pool:
+    with ThreadPoolExecutor(delivery.files_at_once or thread_count(), thread_name_prefix="kmeans-batch") as pool:
         futures = [pool.submit(process, assignment) for assignment in assignments]
         for future in futures:
             future.add_done_callback(finished.put)

@@ -23,9 +23,11 @@ from kmeans_studio.pipeline.image.arrange import Arranging, Entry, arrange
 from kmeans_studio.pipeline.image.quantizer import Quantizer
 from kmeans_studio.pipeline.image.result import Result
 from kmeans_studio.pipeline.image.shared import SharedFit, SharedPalette
+from kmeans_studio.pipeline.image.tradeoffs import Tradeoff, tradeoffs
+from kmeans_studio.pipeline.making import Output, make_output
 from kmeans_studio.pipeline.preview import layers
 from kmeans_studio.pipeline.preview.colour_plot import ColourPlot
-from kmeans_studio.pipeline.preview.scenes import ImageScene, Layer, Look, Swatch
+from kmeans_studio.pipeline.preview.scenes import ImageScene, Layer, Look, Swatch, frame_at
 from kmeans_studio.pipeline.stage import Stage, part_of
 from kmeans_studio.project.image import ImageProject
 from kmeans_studio.settings.compress import CompressSettings
@@ -67,17 +69,18 @@ class ImagePreview:
         """On a large picture, a draft comes first, as the detail of a `Progress`."""
         if project.stepping:
             return (yield from self._stepped(project, look))
-        shared = yield from self._shared_fit(project, project.settings)
+        shared = yield from self._shared_fit(project)
         settings = shared.settings if shared else project.settings
         picture = yield from self._quantizer.framed(settings)
-        is_slow = picture.frames.size // 4 > _DRAFT_FIRST_PIXELS and not self._run.remembers(self._quantizer, settings)
+        is_large = picture.frames.size // 4 > _DRAFT_FIRST_PIXELS or picture.animated
+        is_slow = is_large and not self._run.remembers(self._quantizer, settings)
         if is_slow and settings.k != "auto" and not settings.has_goal:
             yield Progress("Drafting", None, (yield from self.draft(project, look)))
 
         result = yield from self._run(self._quantizer, settings)
         look = _within(picture, look)
         original = yield from self._original(picture, look.frame)
-        shown = _Shown(original, result.frames[look.frame], _entries_of(result, look.frame))
+        shown = _Shown(original, result.frames[look.frame], result.entries_of(look.frame))
         if look.mode == "segments" and settings.dither != "none":
             shown = yield from self._segments(result, shown)
         history = shared.history if shared else result.history
@@ -92,7 +95,7 @@ class ImagePreview:
         if settings.effort == "best":
             settings = replace(settings, effort="balanced")
         project = replace(project, settings=settings)
-        shared = yield from quietly("Drafting", self._shared_fit(project, settings))
+        shared = yield from quietly("Drafting", self._shared_fit(project))
         settings = shared.settings if shared else settings
         colours = yield from quietly("Drafting", self._quantizer.colours(settings))
         if look.mode == "segments":
@@ -110,9 +113,12 @@ class ImagePreview:
         shown = yield from self._by_centers(project, look, centers, centers)
         return (yield from self._scene(project, look._replace(selected=()), shown, history))
 
-    def compressed(self, settings: Settings, goal: CompressSettings) -> Job["Compressed"]:
-        picture = yield from self._quantizer.framed(settings)
-        return (yield from self._compress(picture, goal))
+    def compressed(self, picture: Picture, goal: CompressSettings) -> Job["Compressed"]:
+        """`picture` is that of a scene."""
+        return self._compress(picture, goal)
+
+    def tradeoffs(self, settings: Settings) -> Job[tuple[Tradeoff, ...]]:
+        return tradeoffs(self.source, settings)
 
     def sweep(self, project: ImageProject) -> Job[Sweep]:
         if project.shared_palette and self._shared:
@@ -121,11 +127,22 @@ class ImagePreview:
 
     def result_apart(self, project: ImageProject) -> Job[Result]:
         """The final result, made without the caches, so that it does not disturb what is on screen."""
-        shared = yield from self._shared_fit(project, project.settings)
-        return (yield from Quantizer(self.source).run(shared.settings if shared else project.settings))
+        project = yield from self.with_shared_palette(project)
+        return (yield from Quantizer(self.source).run(project.settings))
 
-    def _shared_fit(self, project: ImageProject, settings: Settings) -> Job[SharedFit | None]:
-        return (yield from self._shared.fit(settings)) if project.shared_palette and self._shared else None
+    def output_apart(self, project: ImageProject) -> Job[Output]:
+        return (yield from make_output(self.source, (yield from self.with_shared_palette(project))))
+
+    def with_shared_palette(self, project: ImageProject) -> Job[ImageProject]:
+        shared = yield from self._shared_fit(project)
+        return replace(project, settings=shared.settings, shared_palette=False) if shared else project
+
+    def for_another(self, source: Picture) -> "ImagePreview":
+        """A preview of another picture of the same list."""
+        return ImagePreview(source, self._shared)
+
+    def _shared_fit(self, project: ImageProject) -> Job[SharedFit | None]:
+        return (yield from self._shared.fit(project.settings)) if project.shared_palette and self._shared else None
 
     def _cloud(self, project: ImageProject) -> Job[ColourCloud]:
         """The colours that are clustered."""
@@ -193,9 +210,9 @@ class ImagePreview:
 
     def _with_compressed(self, scene: ImageScene, project: ImageProject, look: Look) -> Job[ImageScene]:
         assert project.compress is not None
-        compressed = yield from self.compressed(project.settings, project.compress)
+        compressed = yield from self.compressed(scene.picture, project.compress)
         decoded = yield from self._decode(compressed)
-        layer = yield from self._decoded(decoded, _frame_at(decoded, sum(scene.picture.durations[: scene.frame])))
+        layer = yield from self._decoded(decoded, frame_at(decoded, sum(scene.picture.durations[: scene.frame])))
         return replace(scene, layers=(layers.decoded_layer(scene.original, layer, look),), compressed=compressed)
 
     def _scene(
@@ -240,16 +257,6 @@ class ImagePreview:
 def _within(picture: Picture, look: Look) -> Look:
     """A trim can leave the frame that was on show behind."""
     return look._replace(frame=min(look.frame, len(picture.frames) - 1))
-
-
-def _entries_of(result: Result, frame: int) -> tuple[Entry, ...]:
-    return result.entries
-
-
-def _frame_at(picture: Picture, milliseconds: float) -> int:
-    """A file may have merged frames that are alike, so they are matched by time."""
-    ends = np.cumsum(picture.durations)
-    return min(int(np.searchsorted(ends, milliseconds + 1, side="right")), len(picture.frames) - 1)
 
 
 def _swatches(entries: tuple[Entry, ...], shared_pixels: Mapping[Colour, int] | None) -> tuple[Swatch, ...]:

@@ -119,3 +119,9 @@ class ImageScene:
         column = (x - layer.left) // layer.step
         is_covered = self.compressed is None and 0 <= row < height and 0 <= column < width
         return int(self.indices[row, column]) if is_covered else -1
+
+
+def frame_at(picture: Picture, milliseconds: float) -> int:
+    """The frame that is on screen at this time."""
+    ends = np.cumsum(picture.durations)
+    return min(int(np.searchsorted(ends, milliseconds + 1, side="right")), len(picture.frames) - 1)
