@@ -19,6 +19,7 @@ TOLERANCES = {"fast": 3.0, "balanced": 1.2, "best": 0.5}
 _POINTS_PER_LOG = 30.0
 _BEYOND_EXACT = 101.0  # keeps the points of an exact file finite
 _USUAL_QUALITY = 70.0
+_MOST_TELLING = 30.0  # points; a larger surplus, such as an exact file has, says little of how far to go
 _NOISE = 2.5  # points
 _SLOPE_DOUBT = 3.0  # a measured slope is believed only within this factor of the dial's own
 
@@ -134,7 +135,7 @@ def turn(dial: Dial[T], target: Target, tolerance: float, start: float | None = 
     while too_high - too_low > 1:
         step = min(max(round(guess), too_low + 1), too_high - 1)
         trial, surplus = yield from measure(dial.stage, dial.attempt(step), target)
-        heights[step] = surplus * target.direction
+        heights[step] = min(surplus, _MOST_TELLING) * target.direction
         slope = _measured_slope(heights, dial.slope)
         outcome = Outcome(trial, step, surplus, slope)
         best = outcome if best is None else max(best, outcome, key=lambda each: _preference(each, target))

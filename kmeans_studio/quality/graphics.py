@@ -19,9 +19,13 @@ _GROUND_SHARE = 0.02  # a colour that covers this much is flat, whatever its bor
 _GENTLE_STEP = 4  # levels; the bands of a gradient, or of a JPEG's sky, are no farther apart than this
 _GENTLE_STEP_IF_COARSE = 24
 _LETTERING_CONTRAST = 48  # levels
-_LETTERING_OF_A_DRAWING = 0.4  # of the tiles that have any contrast
-_LETTERING_WORTH_GUARDING = 0.15  # photos with a burnt-out sky have half as much
-_CAPTION_SHARE = 0.05  # a photo with this much sharp-edged flat ground may have words on it
+_GROUND_TOLERANCE = 8  # levels
+_FEWEST_STROKES = 8  # in a tile of lettering
+_OWN_SHARE_IF_COARSE = 0.1  # of the picture in sharp-edged flat colours, for it to be a drawing
+_LETTERING_OF_A_DRAWING = 0.25  # of the tiles that have any contrast
+_LETTERING_WORTH_GUARDING = 0.12  # twigs against a burnt-out sky come to less
+_CAPTION_SHARE = 0.05  # a photo with this much flat ground may have words on it
+_CAPTION_TILES = 4
 _COLOURS_OF_PHOTOS = (CLEAR, (0, 0, 0, 255), (255, 255, 255, 255))  # cut out, crushed or burnt out
 
 
@@ -44,15 +48,18 @@ class Graphics:
             return
 
         contrasted = _contrasted_tiles(self._words)
-        # The outline of a cut-out is not lettering, so clear cells do not count.
-        on_flat_ground = _tiles_with(self._flat_cells & (cells != 0), contrasted.shape)
-        if coarse:
-            on_flat_ground = _grown(on_flat_ground)  # ringing leaves no solid cell close to a letter
-        lettering = contrasted & on_flat_ground
+        # The outline of a cut-out is not lettering, so clear cells are no ground.
+        grounds = _tile_grounds(cells, self._flat_cells & (cells != 0), contrasted.shape)
+        lettering = _count_strokes(self._words, _lent_to_neighbours(grounds)) >= _FEWEST_STROKES
         lettering_share = lettering.sum() / max(1, contrasted.sum())
-        has_own_colours = any(_as_colour(colour) not in _COLOURS_OF_PHOTOS for colour in colours[sharp])
-        self.is_drawn = has_own_colours or bool(lettering_share >= _LETTERING_OF_A_DRAWING)
-        has_caption = np.isin(cells, colours[sharp]).mean() >= _CAPTION_SHARE
+
+        own_colours = [colour for colour in colours[sharp] if _as_colour(colour) not in _COLOURS_OF_PHOTOS]
+        own_share = np.isin(cells, own_colours).sum() / max(1, np.count_nonzero(cells))
+        has_own_colours = own_share > (_OWN_SHARE_IF_COARSE if coarse else 0)
+        self.is_drawn = bool(has_own_colours or lettering_share >= _LETTERING_OF_A_DRAWING)
+        if self.is_drawn:
+            lettering |= contrasted & (grounds != _MIXED)  # the outlines of large letters and shapes
+        has_caption = self._flat_cells.mean() >= _CAPTION_SHARE and lettering.sum() >= _CAPTION_TILES
         if self.is_drawn or has_caption or lettering_share >= _LETTERING_WORTH_GUARDING:
             self._lettering = np.argwhere(lettering).copy() * TILE
 
@@ -106,17 +113,26 @@ def _contrasted_tiles(words: np.ndarray) -> np.ndarray:
     return contrasted
 
 
-def _tiles_with(cells: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The tiles that hold any of the marked cells."""
-    rows, columns = np.nonzero(cells)
-    tiles = np.zeros(shape, bool)
-    tiles[rows // (TILE // CELL), columns // (TILE // CELL)] = True
-    return tiles
+def _tile_grounds(cells: np.ndarray, is_ground: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """For each tile, the colour of a ground cell in it, or `_MIXED` if there is none."""
+    rows, columns = np.nonzero(is_ground)
+    grounds = np.full(shape, _MIXED, np.uint32)
+    grounds[rows // (TILE // CELL), columns // (TILE // CELL)] = cells[is_ground]
+    return grounds
 
 
-def _grown(tiles: np.ndarray) -> np.ndarray:
-    framed = np.pad(tiles, 1)
-    return tiles | framed[:-2, 1:-1] | framed[2:, 1:-1] | framed[1:-1, :-2] | framed[1:-1, 2:]
+def _lent_to_neighbours(grounds: np.ndarray) -> np.ndarray:
+    """Dense text, or a JPEG's ringing round it, leaves no solid cell."""
+    framed = np.pad(grounds, 1, constant_values=_MIXED)
+    for neighbours in (framed[:-2, 1:-1], framed[2:, 1:-1], framed[1:-1, :-2], framed[1:-1, 2:]):
+        grounds = np.where(grounds == _MIXED, neighbours, grounds)
+    return grounds
+
+
+def _count_strokes(words: np.ndarray, grounds: np.ndarray) -> np.ndarray:
+    strokes = np.zeros(grounds.shape, np.int64)
+    _find_strokes(words, grounds, strokes)
+    return strokes
 
 
 @inline
@@ -196,6 +212,42 @@ def _find_contrast(words: np.ndarray, contrasted: np.ndarray) -> None:
                 for x in range(column * TILE, min(width, (column + 1) * TILE)):
                     step = max(step, _step(first, _seen(words[y, x])))
             contrasted[row, column] = step >= _LETTERING_CONTRAST
+
+
+@kernel
+def _find_strokes(words: np.ndarray, grounds: np.ndarray, strokes: np.ndarray) -> None:
+    """`strokes` is shaped like `grounds`. It gets how often a tile's rows and columns go from ground to ink and back.
+
+    The edge of a photo or of a large shape is crossed only once, and so has none.
+    """
+    height, width = words.shape
+    for row in range(grounds.shape[0]):
+        for column in range(grounds.shape[1]):
+            ground = grounds[row, column]
+            if ground == _MIXED:
+                continue
+            tile = words[row * TILE : min(height, (row + 1) * TILE), column * TILE : min(width, (column + 1) * TILE)]
+            for y in range(tile.shape[0]):
+                strokes[row, column] += _strokes_along(tile[y], ground)
+            for x in range(tile.shape[1]):
+                strokes[row, column] += _strokes_along(tile[:, x], ground)
+
+
+@inline
+def _strokes_along(line: np.ndarray, ground: int) -> int:
+    strokes = 0
+    has_seen_ground = False
+    in_ink = False
+    for word in line:
+        step = _step(ground, _seen(word))
+        if step >= _LETTERING_CONTRAST:
+            in_ink = has_seen_ground
+        elif step <= _GROUND_TOLERANCE:
+            if in_ink:
+                strokes += 1
+            in_ink = False
+            has_seen_ground = True
+    return strokes
 
 
 @inline

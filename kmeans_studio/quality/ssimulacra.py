@@ -21,7 +21,8 @@ from kmeans_studio.quality.planes import Light, empty_light, halved, light_of, o
 BLACK = 0
 WHITE = 255
 SMALLEST_SIDE = 8  # of a scale that counts
-FULL_SIDE = SMALLEST_SIDE * 2 ** (pooling.SCALES - 1)  # a picture of this size has every scale
+FULL_SIDE = SMALLEST_SIDE * 2 ** (pooling.SCALES - 1)
+SIDE_WITH_EVERY_SCALE = (SMALLEST_SIDE - 1) * 2 ** (pooling.SCALES - 1) + 1  # as halving rounds up
 
 _SCALES_IN_A_PASS = 2
 _SHRINK = 2**_SCALES_IN_A_PASS

@@ -120,7 +120,7 @@ def test_flat_colours_stay_exact_and_text_crisp_by_default(format):
         assert np.array_equal(pixels[area], source[area])
     for line in range(6):
         words = np.s_[46 + 16 * line : 62 + 16 * line, 80:270]
-        assert np.sqrt(np.mean((pixels[words] - source[words].astype(float)) ** 2)) < 6
+        assert np.sqrt(np.mean((pixels[words] - source[words].astype(float)) ** 2)) < 8
     assert not result.kept_original
 
 

@@ -45,3 +45,14 @@ def test_errors_count_in_tiles_of_text_and_not_in_a_photo():
     result[tile] //= 2
     squares = (source[tile] - result[tile].astype(float)) ** 2
     assert graphics.lettering_errors(result).max() == pytest.approx(np.sqrt(np.mean(squares @ [0.3, 0.55, 0.15])))
+
+
+def test_black_text_on_white_is_a_drawing_and_a_letterbox_is_not():
+    page = np.tile(screenshot()[46:78, 76:276], (4, 1, 1))
+    assert Graphics(opaque(page)).is_drawn
+    boxed = scenery()
+    boxed[:41] = 0
+    graphics = Graphics(opaque(boxed))
+    assert graphics.flat_colours == ((0, 0, 0, 255),)
+    assert not graphics.is_drawn
+    assert not graphics.has_lettering

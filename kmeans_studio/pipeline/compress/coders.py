@@ -61,6 +61,8 @@ class Coder(NamedTuple):
 def coders_for(task: Task, formats: tuple[str, ...]) -> list[Coder]:
     """Every way to write these formats that could be the best for the picture."""
     picture = task.picture
+    if picture.animated and "webp" in formats:
+        formats = tuple(format for format in formats if format != "png")  # WebP holds the same frames in fewer bytes
     lossy = [Coder("lossy", dial) for format in formats for dial in _lossy_dials(task, format)]
     # A still's indices serve PNG and WebP alike. Those of a GIF or an animation are chosen for their format.
     shared = () if picture.animated else tuple(format for format in formats if format in ("png", "webp"))

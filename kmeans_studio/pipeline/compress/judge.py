@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import log
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from kmeans_studio.picture import Picture
 from kmeans_studio.quality import Reference, score_frames
 from kmeans_studio.quality.frames import frames_by_time
 from kmeans_studio.quality.graphics import Graphics
-from kmeans_studio.quality.ssimulacra import FULL_SIDE, SMALLEST_SIDE, mirrored_to_full_size, score
+from kmeans_studio.quality.ssimulacra import SIDE_WITH_EVERY_SCALE, SMALLEST_SIDE, mirrored_to_full_size, score
 from kmeans_studio.settings.compress import DEFAULT_QUALITY
 
 LOSSY_SOURCES = ("jpeg", "avif", "heic")
@@ -83,6 +84,9 @@ class Judge:
         ratings = [self._rating(number, shown(number), can_be_exact) for number in self._graphics]
         if self.is_drawn and not source.animated:
             ratings.append(quality - _MORE_FOR_A_DRAWING)
+        # The score of a small picture lacks the coarse scales, and can be far too kind.
+        if SMALLEST_SIDE <= min(source.height, source.width) < SIDE_WITH_EVERY_SCALE and self._graphics:
+            ratings.append(fmean(_score_enlarged(source.frames[number], shown(number)) for number in self._graphics))
         return Verdict(quality, min([quality, *ratings]))
 
     def _rating(self, number: int, result: np.ndarray, can_be_exact: bool) -> float:
@@ -94,8 +98,8 @@ class Judge:
             ratings.append(DEFAULT_QUALITY - _POINTS_PER_LOG_ERROR * log(excess))
         if can_be_exact and graphics.is_drawn and not graphics.keeps_flat_colours(result):
             ratings.append(_SHIFTED_FLAT_RATING)
-        # The score of a small picture lacks the coarse scales, and can be far too kind.
-        if SMALLEST_SIDE <= min(result.shape[:2]) < FULL_SIDE:
-            source = self.picture.frames[number]
-            ratings.append(score(mirrored_to_full_size(source), mirrored_to_full_size(result)))
         return min(ratings)
+
+
+def _score_enlarged(source: np.ndarray, result: np.ndarray) -> float:
+    return score(mirrored_to_full_size(source), mirrored_to_full_size(result))

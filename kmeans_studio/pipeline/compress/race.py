@@ -10,6 +10,7 @@ from kmeans_studio.pipeline.compress.judge import Judge
 from kmeans_studio.pipeline.compress.sample import sample_of
 from kmeans_studio.pipeline.dials import (
     TOLERANCES,
+    Dial,
     Outcome,
     Target,
     measure,
@@ -21,7 +22,7 @@ from kmeans_studio.pipeline.dials import (
 
 # All in points, each of which is about 3% of a file's size.
 _SLOW_TOLERANCE = 2.0  # times as much, where one more trial would double the wait
-_SLOW_BYTES = 20_000_000  # of pixels; with more, every coder is slow
+_SLOW_PIXELS = 500_000  # for a palette or AVIF; JPEG and WebP are ten times as quick
 _SAMPLE_TOLERANCE = 3.0
 _SKETCH_MARGIN = 0.5  # how far out a sketch may be
 _CLOSE_RACE = {"fast": 0.0, "balanced": 0.7, "best": 3.0}  # a coder this far behind on the sample may yet win
@@ -104,18 +105,23 @@ def _merit(outcome: Outcome[MakeFile]) -> float:
 def _run(task: Task, forecast: _Forecast, target: Target) -> Job[Finish]:
     dial = yield from in_background(_STAGE, lambda: forecast.coder.dial(task))
     tolerance = TOLERANCES[task.effort]
+    if _is_slow(task, forecast, dial):
+        tolerance *= _SLOW_TOLERANCE
     start = forecast.start
     if start is not None and dial.sketch is not None:
         # A sample is often two points out. Sketches of the whole picture come within half a point, which usually
         # spares a second run of a slow encoder.
         aim = target.harder_by(_SKETCH_MARGIN - forecast.sketch_gap)
-        sketched = yield from turn(dial._replace(attempt=dial.sketch), aim, _SLOW_TOLERANCE * tolerance, start)
+        sketched = yield from turn(dial._replace(attempt=dial.sketch), aim, tolerance, start)
         start = sketched.step
-        tolerance = _SLOW_TOLERANCE * tolerance + 3 * _SKETCH_MARGIN
+        tolerance += 3 * _SKETCH_MARGIN
     elif start is not None:
-        if forecast.coder.kind == "palette" or task.picture.animated or task.picture.frames.nbytes > _SLOW_BYTES:
-            tolerance *= _SLOW_TOLERANCE
         start += target.direction * tolerance / 2 / dial.slope
     outcome = yield from search(dial, target, tolerance, start)
     file = yield from in_background("Encoding", outcome.trial.product)
     return Finish(file, outcome.surplus)
+
+
+def _is_slow(task: Task, forecast: _Forecast, dial: Dial[MakeFile]) -> bool:
+    is_quick_coder = forecast.coder.kind == "lossy" and dial.sketch is None and not task.picture.animated
+    return task.picture.frames[..., 0].size > _SLOW_PIXELS * (10 if is_quick_coder else 1)

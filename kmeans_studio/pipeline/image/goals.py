@@ -12,9 +12,8 @@ from kmeans_studio.pipeline.image.result import Result
 from kmeans_studio.settings.image import Settings
 
 
-def meet_goal(at_k: AtK, settings: Settings, most: int, picture: Picture | None = None) -> Job[Result]:
+def meet_goal(at_k: AtK, settings: Settings, most: int, picture: Picture) -> Job[Result]:
     """`most` is the largest K to try. With both goals, the size is a limit on the file that reaches the quality."""
-    picture = picture or (yield from at_k(settings)).picture
     target = Target(settings.quality, settings.max_size or 0)
     outcome = yield from search(
         palette_dial(picture, at_k, settings, most, _as_trial), target, TOLERANCES[settings.effort]
