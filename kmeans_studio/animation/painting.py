@@ -19,10 +19,11 @@ from kmeans_studio.jobs import Job, Progress
 from kmeans_studio.native.threads import spread_job
 from kmeans_studio.settings.limits import MAX_COLOURS
 
-_BEAM_WIDTHS = {"fast": 1, "balanced": 3, "best": 8}
+_BEAM_WIDTHS = {"fast": 1, "balanced": 2, "best": 7}
+_WIDER_BEAM_WORTH = 0.01
 _FAR_AWAY = 100.0  # from any colour
 # A rectangle is searched in bands, on all cores. Each starts a new dictionary, so it must have work enough for one.
-_BAND_FREE_PIXELS = 2**15
+_BAND_FREE_PIXELS = ((0.004, 0.045), (22_000, 90_000))  # (code worths, pixels)
 _BAND_AREA = 2**20
 _WORTH_A_SECOND_SEARCH = 0.5  # the share of a rectangle that the pixels which did change may fill
 
@@ -123,6 +124,9 @@ class _Painter:
                 under[:] = NONE
         paints = self._paints(barred, can_keep=task.frame > 0)
 
+        # The more error is allowed, the more paths are nearly as good as the best.
+        beam_width = _BEAM_WIDTHS[brief.effort] + (brief.allowance.code_worth > _WIDER_BEAM_WORTH)
+
         def code_band(start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
             rows = slice(start, stop)
             band = Box(slice(box.top + start, box.top + stop), box.columns)
@@ -134,12 +138,12 @@ class _Painter:
                 fixed=fixed[rows].ravel(),
                 width=box.width,
             )
-            codes, entries = search(pixels, paints, self._eye, _BEAM_WIDTHS[brief.effort])
+            codes, entries = search(pixels, paints, self._eye, beam_width)
             if brief.is_drawn:
                 codes = min(codes, *_recoded(entries, pixels.under, paints), key=len)
             return codes, entries
 
-        bands = yield from spread_job(STAGE, code_band, _bands(fixed == NONE))
+        bands = yield from spread_job(STAGE, code_band, _bands(fixed == NONE, brief.allowance.code_worth))
         restart = np.array([RESTART], np.uint16)
         codes = np.concatenate([part for codes, _ in bands for part in (restart, codes)])[1:]
         return codes, np.concatenate([entries for _, entries in bands]).reshape(fixed.shape)
@@ -167,9 +171,10 @@ def _least_needed(nearest: np.ndarray, fixed: np.ndarray, under: np.ndarray) -> 
     return int(uses.argmin()) if uses.min() < np.inf else NONE
 
 
-def _bands(free: np.ndarray) -> list[tuple[int, int]]:
+def _bands(free: np.ndarray, code_worth: float) -> list[tuple[int, int]]:
     """Ranges of rows with about equal work. They depend on the picture alone, not on the number of threads."""
-    work = (np.count_nonzero(free, axis=1) / _BAND_FREE_PIXELS + free.shape[1] / _BAND_AREA).cumsum()
+    band_pixels = np.interp(code_worth, *_BAND_FREE_PIXELS)
+    work = (np.count_nonzero(free, axis=1) / band_pixels + free.shape[1] / _BAND_AREA).cumsum()
     count = 1 << (max(1, int(work[-1])).bit_length() - 1)
     cuts = work.searchsorted(work[-1] * np.arange(1, count) / count)
     return list(pairwise(np.unique([0, *cuts, len(free)]).tolist()))

@@ -17,7 +17,7 @@ from kmeans_studio.animation.eye import CHANNELS, TEXTURES, VIEWS, Eye
 from kmeans_studio.formats.images.writing import lzw
 from kmeans_studio.formats.images.writing.lzw import FIRST_ENTRY, KEEP, NONE, RESTART, Dictionary
 from kmeans_studio.native.compiling import inline, kernel
-from kmeans_studio.native.scalars import float32, int64
+from kmeans_studio.native.scalars import float32, int64, uint64
 from kmeans_studio.native.simd import Vector, bits, first_bit, full, highest, load, lowest, scratch, store, total
 
 NEIGHBOURS = 16
@@ -134,8 +134,8 @@ def _carried(beam: _Beam, slot: int, pixel: _Pixel, eye: Eye) -> Vector:
 
 @inline
 def _put(beam: _Beam, slot: int, code: int, cost: float, error: Vector) -> None:
-    beam.codes[slot] = code
-    beam.costs[slot] = cost
+    beam.codes[uint64(slot)] = code
+    beam.costs[uint64(slot)] = cost
     store(beam.errors, slot * VIEWS, error)
 
 
@@ -144,7 +144,7 @@ def _offer(
     ahead: _Beam, code: int, cost: float, carried: Vector, pixel: _Pixel, paints: Paints, eye: Eye, tree: Dictionary
 ) -> None:
     """Give the pixel the last symbol of `code`, and put that path in the beam if it is good enough."""
-    symbol = int64(tree.last_symbol[code])
+    symbol = int64(tree.last_symbol[uint64(code)])
     entry = pixel.under if symbol == KEEP else symbol
     if pixel.fixed != NONE:
         if entry != pixel.fixed:
@@ -155,10 +155,12 @@ def _offer(
             return
         error = carried + load(paints.views, entry * VIEWS, VIEWS)
         cost += total(pixel.weights * error * error) * (float32(eye.keeping) if symbol == KEEP else float32(1))
+    if cost > ahead.costs[_LEADER] + _HOPELESS + _PROMISE[-1]:
+        return
     if cost < ahead.costs[_LEADER]:
         _put(ahead, _LEADER, code, cost, error)
-    descendants = tree.descendants[code]
-    rank = cost - _PROMISE[min(descendants, len(_PROMISE) - 1)]
+    descendants = tree.descendants[uint64(code)]
+    rank = cost - _PROMISE[uint64(min(descendants, len(_PROMISE) - 1))]
     if descendants and rank < ahead.costs[_LEADER] + _HOPELESS:
         ranks = load(ahead.ranks, 0, _WIDEST_BEAM)
         worst = highest(ranks)
@@ -287,7 +289,7 @@ def _fill_dictionary(
             child = int64(tree.first_child[beam.codes[slot]])
             while child != NONE:
                 _offer(ahead, child, beam.costs[slot], carried, pixel, paints, eye, tree)
-                child = int64(tree.next_sibling[child])
+                child = int64(tree.next_sibling[uint64(child)])
         _start_codes(beam, ahead, pixel, int64(pixels.nearest[position]), paints, eye, tree)
         unfinished = _advance(beam, ahead, width)
         reached = position + 1

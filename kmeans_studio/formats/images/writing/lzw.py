@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kmeans_studio.native.compiling import frozen, inline, kernel
+from kmeans_studio.native.scalars import uint64
 
 KEEP = 256
 RESTART = 257  # empties the dictionary
@@ -61,8 +62,8 @@ def empty(dictionary: Dictionary) -> None:
 @inline
 def child_of(dictionary: Dictionary, code: int, symbol: int) -> int:
     child = dictionary.first_child[code]
-    while child != NONE and dictionary.last_symbol[child] != symbol:
-        child = dictionary.next_sibling[child]
+    while child != NONE and dictionary.last_symbol[uint64(child)] != symbol:
+        child = dictionary.next_sibling[uint64(child)]
     return child
 
 
