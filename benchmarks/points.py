@@ -1,18 +1,34 @@
-"""The estimators against scikit-learn's."""
+"""The estimators against scikit-learn, its Intel extension and faiss; and how often automatic K is right."""
 
-import itertools
+import json
+import os
+import sys
 import time
 from functools import partial
 
 import numpy as np
+import sklearn
 from sklearn import cluster
 
 import kmeans_studio as ks
-from benchmarks.common import CORPUS, STUDIO, fastest, geometric_mean, run_process, scratch_folder, table
+from benchmarks import point_sets, same_start
+from benchmarks.common import CORPUS, fastest, geometric_mean, run_process, table
+from kmeans_studio.native.simd import REGISTER_LANES
 
 SETS = ("s1", "s2", "s3", "s4", "a1", "a2", "a3", "unbalance", "dim32", "birch1", "birch2")
 SEEDS = range(10)
-_MOST_WORK = 3e9  # points × dimensions × K
+PEERS = {
+    "lloyd": "scikit-learn {} (Lloyd)",
+    "elkan": "scikit-learn {} (Elkan)",
+    "intel": "scikit-learn-intelex {}",
+    "faiss": "faiss {}",
+}
+PEERS_PYTHON = os.environ.get("KMEANS_STUDIO_PEERS", sys.executable)
+UNSEEN_SEEDS = range(1000, 1060)  # automatic K was tuned on seeds under 100
+
+
+def footnote():
+    return f"\n\nscikit-learn {sklearn.__version__}; vectors of {REGISTER_LANES} lanes."
 
 
 def centroid_index(found, true):
@@ -21,83 +37,104 @@ def centroid_index(found, true):
     return max(len(true) - len(set(gaps.argmin(1))), len(found) - len(set(gaps.argmin(0))))
 
 
-def rested(call, repeats=1):
+def timed_fits(make, k, points, seeds):
+    """The mean seconds, and the models."""
     time.sleep(0.15)  # OpenMP and BLAS threads spin for a while after their last call
-    return fastest(call, repeats)
+    runs = [fastest(partial(make(k, random_state=seed).fit, points), 1) for seed in seeds]
+    return np.mean([seconds for seconds, _ in runs]), [model for _, model in runs]
 
 
-def known_sets():
-    rows, ratios = [], []
-    ks.KMeans(4).fit(np.random.default_rng(0).random((5000, 32)))
-    for name in SETS:
-        points, true = (np.loadtxt(CORPUS / "points" / f"{name}{tail}.txt") for tail in ("", "-centroids"))
-        found = []
-        for make in (ks.KMeans, partial(cluster.KMeans, n_init=10)):
-            runs = [rested(partial(make(len(true), random_state=seed).fit, points)) for seed in SEEDS]
-            solved = sum(centroid_index(model.cluster_centers_, true) == 0 for _, model in runs)
-            found += [solved, np.mean([seconds for seconds, _ in runs])]
-        ratios.append(found[3] / found[1])
-        rows.append(
-            [name, f"{len(points):,}", len(true), found[0], found[2], f"{1e3 * found[1]:.0f}", f"{ratios[-1]:.1f}×"]
-        )
+def known_sets(names=SETS):
+    rows = []
+    ratios = []
+    for name in names:
+        points = np.loadtxt(CORPUS / "points" / f"{name}.txt")
+        true = np.loadtxt(CORPUS / "points" / f"{name}-centroids.txt")
+        ks.KMeans(len(true)).fit(points)  # loads the kernels
+        seconds, ours = timed_fits(ks.KMeans, len(true), points, SEEDS)
+        their_seconds, theirs = timed_fits(partial(cluster.KMeans, n_init=10), len(true), points, SEEDS)
+        solved = [sum(centroid_index(m.cluster_centers_, true) == 0 for m in models) for models in (ours, theirs)]
+        ratios.append(their_seconds / seconds)
+        rows.append([name, f"{len(points):,}", len(true), *solved, f"{1e3 * seconds:.0f}", f"{ratios[-1]:.1f}×"])
     rows.append(["Geometric mean", "", "", "", "", "", f"**{geometric_mean(ratios):.1f}×**"])
-    return table(["Set", "Points", "K", "Solved, ours", "Solved, `n_init=10`", "Ours, ms", "Speed"], rows)
+    header = ["Set", "Points", "K", "Solved, ours", "Solved, `n_init=10`", "Ours, ms", "Speed"]
+    return table(header, rows) + footnote()
 
 
-def blobs(count, dimensions, k, spread, rng):
-    return rng.uniform(-10, 10, (k, dimensions))[rng.integers(k, size=count)] + rng.normal(
-        0, spread, (count, dimensions)
+def from_same_start(kind, max_iter, tol, shrink):
+    def run(python, library, *iterations):
+        _, peak, output = run_process([python, same_start.__file__, library, kind, max_iter, tol, shrink, *iterations])
+        return json.loads(output) | {"peak": peak}
+
+    def column(result, name):
+        return np.array([case[name] for case in result["cases"]])
+
+    ours = run(sys.executable, "ours")
+    peers = {library: run(PEERS_PYTHON, library, *column(ours, "iterations")) for library in PEERS}
+    ratios = np.min([column(peer, "seconds") for peer in peers.values()], 0) / column(ours, "seconds")
+    gap = np.abs(column(ours, "inertia") / column(peers["lloyd"], "inertia") - 1).max()
+
+    by_dimensions = ratios.reshape(-1, len(same_start.KS))
+    rows = [
+        [dimensions, f"{count // shrink:,}", *(f"{ratio:.1f}×" for ratio in row)]
+        for (dimensions, count), row in zip(same_start.ROWS.items(), by_dimensions, strict=True)
+    ]
+    peaks = [f"{PEERS[library].format(peer['version'])} {peer['peak']:.0f}" for library, peer in peers.items()]
+    return (
+        table(["Dimensions", "Points", *(f"K = {k}" for k in same_start.KS)], rows)
+        + f"\n\nGeometric mean **{geometric_mean(ratios):.1f}×**, least {ratios.min():.1f}×, with vectors of "
+        f"{REGISTER_LANES} lanes. The inertias are within {gap:.2%} of scikit-learn's.\n"
+        f"Peak MB: ours {ours['peak']:.0f}; {'; '.join(peaks)}."
     )
 
 
-def same_start():
-    cells, ratios, worst_gap = {}, [], 0.0
-    for count, dimensions, k in itertools.product((10**3, 10**4, 10**5, 10**6), (2, 8, 32, 128), (8, 64, 256)):
-        if count * dimensions * k > _MOST_WORK:
-            continue
-        rng = np.random.default_rng(count + dimensions + k)
-        points = blobs(count, dimensions, k, 2.0, rng)
-        options = {"n_clusters": k, "init": points[rng.choice(count, k, replace=False)], "n_init": 1}
-        repeats = 5 if count * dimensions * k < 1e8 else 1
-        ours, model = rested(partial(ks.KMeans(**options).fit, points), repeats)
-        peers = [
-            rested(partial(cluster.KMeans(**options, algorithm=x).fit, points), repeats) for x in ("lloyd", "elkan")
-        ]
-        ratios.append(min(seconds for seconds, _ in peers) / ours)
-        worst_gap = max(worst_gap, abs(model.inertia_ / peers[0][1].inertia_ - 1))
-        cells.setdefault((count, dimensions), []).append(f"{ratios[-1]:.1f}")
-    rows = [[f"{n:,}", *(" / ".join(cells[n, d]) for d in (2, 8, 32, 128))] for n in sorted({n for n, _ in cells})]
-    summary = f"Geometric mean **{geometric_mean(ratios):.1f}×**, least {min(ratios):.1f}×. "
-    summary += f"The inertias differ by at most {worst_gap:.0e} of their value."
-    return table(["Points", "2 dimensions", "8", "32", "128"], rows) + "\n\n" + summary
+def converged_blobs():
+    return from_same_start("blobs", 300, 1e-4, 1)
 
 
-def minibatch():
+def converged_embeddings():
+    return from_same_start("embeddings", 300, 1e-4, 2)
+
+
+def short_blobs():
+    return from_same_start("blobs", 25, 0, 1)
+
+
+def short_embeddings():
+    return from_same_start("embeddings", 25, 0, 1)
+
+
+class EvenDraws(np.random.RandomState):
+    """scikit-learn 1.9 sums every row's weight afresh to draw each batch. The weights are equal, so this need not."""
+
+    def choice(self, a, size=None, replace=True, p=None):
+        if replace and size is not None:
+            return self.randint(a, size=size)
+        return super().choice(a, size, replace, p)
+
+
+def minibatch(count=10**6):
+    def theirs(k, random_state):
+        return cluster.MiniBatchKMeans(k, random_state=EvenDraws(random_state))
+
     rows = []
     for dimensions, k in ((2, 8), (2, 100), (8, 32), (32, 64), (128, 256)):
-        points, found = blobs(10**6, dimensions, k, 2.0, np.random.default_rng(k)), []
-        for make in (ks.MiniBatchKMeans, cluster.MiniBatchKMeans):
-            runs = [rested(partial(make(k, random_state=seed).fit, points)) for seed in range(3)]
-            found.append(np.mean([(seconds, model.inertia_) for seconds, model in runs], 0))
-        (seconds, inertia), theirs = found
-        rows.append(
-            [dimensions, k, f"{1e3 * seconds:.0f}", f"**{theirs[0] / seconds:.1f}×**", f"{inertia / theirs[1]:.3f}"]
-        )
-    return table(["Dimensions", "K", "Ours, ms", "Speed", "Inertia, ours / theirs"], rows)
+        points = same_start.blobs(count, dimensions, k, np.random.default_rng(k))
+        ks.MiniBatchKMeans(k).fit(points[:5000])  # loads the kernels
+        seconds, models = timed_fits(ks.MiniBatchKMeans, k, points, range(3))
+        their_seconds, their_models = timed_fits(theirs, k, points, range(3))
+        inertia = sum(model.inertia_ for model in models) / sum(model.inertia_ for model in their_models)
+        rows.append([dimensions, k, f"{1e3 * seconds:.0f}", f"**{their_seconds / seconds:.1f}×**", f"{inertia:.3f}"])
+    return table(["Dimensions", "K", "Ours, ms", "Speed", "Inertia, ours / theirs"], rows) + footnote()
 
 
-def streaming():
-    rng, rows = np.random.default_rng(0), []
-    block = blobs(250_000, 8, 12, 1.0, rng)
-    with scratch_folder() as folder:
-        text = "".join(",".join(f"{value:.6f}" for value in row) + "\n" for row in block.tolist()).encode()
-        with (folder / "points.csv").open("wb") as file:
-            file.writelines([b"a,b,c,d,e,f,g,h\n"] + [text] * -(-2 * 10**9 // len(text)))
-        array = np.lib.format.open_memmap(folder / "points.npy", "w+", float, (125 * len(block), 8))
-        array.reshape(125, -1, 8)[:] = block
-        del array
-        for name in ("points.csv", "points.npy"):
-            command = [*STUDIO, "cluster", folder / name, "-k", 12, "-o", folder / "labelled.csv", "--overwrite"]
-            seconds, peak, _ = run_process(command)
-            rows.append([name, f"{(folder / name).stat().st_size / 1e9:.1f}", f"{seconds:.0f}", f"**{peak:.0f}**"])
-    return table(["File", "GB", "Seconds, with the labelled CSV written", "Peak MB"], rows)
+def automatic_k(seeds=UNSEEN_SEEDS):
+    rows = []
+    for family in point_sets.FAMILIES:
+        right = 0
+        for seed in seeds:
+            points, k = family(seed)
+            found = ks.choose_k(points, max_k=20)
+            right += (found.elbow if found.stands_out else 1) == k
+        rows.append([family.__doc__.removesuffix("."), f"{right} of {len(seeds)}"])
+    return table(["Sets", "Right"], rows)

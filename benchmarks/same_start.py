@@ -1,8 +1,9 @@
 """Times one library's k-means from given centres, in a process of its own, and prints the results as JSON.
 
-    python same_start.py LIBRARY KIND [SHRINK]
+    python same_start.py LIBRARY KIND MAX_ITER TOL SHRINK [ITERATIONS ...]
 
-It needs only NumPy and that library, so the peers can live in another environment.
+faiss has no tolerance, so it is told the ITERATIONS that each case took.
+This needs only NumPy and that library, so the peers can live in another environment.
 """
 
 import itertools
@@ -16,7 +17,6 @@ import numpy as np
 
 ROWS = {3: 100_000, 8: 100_000, 32: 50_000, 128: 30_000, 384: 20_000, 768: 20_000}  # by dimensions
 KS = (8, 64, 256)
-MAX_ITER = 25  # faiss's default. Bounds gain more the longer a fit runs
 PACKAGES = {
     "ours": "kmeans-studio",
     "lloyd": "scikit-learn",
@@ -40,22 +40,23 @@ def embeddings(count, dimensions, k, rng):
     return points / np.linalg.norm(points, axis=1, keepdims=True)
 
 
-def estimator_labels(make, points, start):
-    return make(len(start), init=start, n_init=1, max_iter=MAX_ITER, tol=0).fit(points).labels_
+def fit_estimator(make, points, start, max_iter, tol):
+    model = make(len(start), init=start, n_init=1, max_iter=max_iter, tol=tol).fit(points)
+    return model.labels_, int(model.n_iter_)
 
 
-def faiss_labels(points, start):
+def fit_faiss(points, start, max_iter, tol):
     import faiss
 
     # By default it would fit only a sample.
-    model = faiss.Kmeans(points.shape[1], len(start), niter=MAX_ITER, max_points_per_centroid=len(points))
+    model = faiss.Kmeans(points.shape[1], len(start), niter=max_iter, max_points_per_centroid=len(points))
     model.train(points, init_centroids=start)
-    return model.assign(points)[1]
+    return model.assign(points)[1], max_iter
 
 
 def fitter(library):
     if library == "faiss":
-        return faiss_labels
+        return fit_faiss
     if library == "ours":
         from kmeans_studio import KMeans
     elif library == "intel":
@@ -64,7 +65,7 @@ def fitter(library):
         from sklearn import cluster
 
         KMeans = partial(cluster.KMeans, algorithm=library)
-    return partial(estimator_labels, KMeans)
+    return partial(fit_estimator, KMeans)
 
 
 def inertia(points, labels):
@@ -79,15 +80,18 @@ def cases(kind, shrink=1):
         yield points, points[rng.choice(len(points), k, replace=False)]
 
 
-def main(library, kind, shrink="1"):
+def main(library, kind, max_iter, tol, shrink, *iterations):
     fit = fitter(library)
     results = []
-    for points, start in cases(kind, int(shrink)):
-        fit(points[: 40 * len(start) // 8], start)  # loads code and starts threads
-        began, began_cpu = time.perf_counter(), time.process_time()
-        labels = fit(points, start)
-        seconds, cpu = time.perf_counter() - began, time.process_time() - began_cpu
-        results.append({"seconds": seconds, "cpu": cpu, "inertia": inertia(points, labels)})
+    limits = iterations if library == "faiss" else itertools.repeat(max_iter)
+    for (points, start), limit in zip(cases(kind, int(shrink)), limits, strict=False):
+        fit(points[:3000], start, 2, 0)  # loads code and starts threads
+        times = []
+        while len(times) < 5 and sum(times) < 0.1:
+            began = time.perf_counter()
+            labels, count = fit(points, start, int(limit), float(tol))
+            times.append(time.perf_counter() - began)
+        results.append({"seconds": min(times), "iterations": count, "inertia": inertia(points, labels)})
     print(json.dumps({"version": version(PACKAGES[library]), "cases": results}))
 
 

@@ -26,14 +26,14 @@ class ConvergenceWarning(UserWarning):
     """A fit found fewer clusters than were asked for."""
 
 
-def also_scikit_learns(ours: type[Exception]) -> Any:
+def also_scikit_learns(ours: type) -> Any:
     """A class that is caught both as ours and as scikit-learn's of the same name."""
     theirs = getattr(sys.modules.get("sklearn.exceptions"), ours.__name__, None)
     return _both(ours, theirs) if theirs else ours
 
 
 @cache
-def _both(ours: type[Exception], theirs: type[Exception]) -> type[Exception]:
+def _both(ours: type, theirs: type) -> type[Exception]:
     # Pickle cannot find a class made here, and parallel searches send errors between processes.
     members = {"__module__": __name__, "__reduce__": lambda error: (_rebuilt, (ours, error.args))}
     return type(ours.__name__, (ours, theirs), members)

@@ -8,7 +8,7 @@ _GENTLE_RANGE = range(8, 19)  # at a smaller K, any shape bends the curve; at a 
 
 
 def _slopes(inertias: np.ndarray) -> np.ndarray:
-    """Of log inertia against log K, which for shapeless data is a straight line. Entry K is the step that leads to K."""
+    """Of log inertia against log K, which for shapeless data is a straight line. Entry K is the step up to K."""
     steps = -np.diff(np.log(inertias)) / np.diff(np.log(np.arange(1, len(inertias) + 1)))
     return np.concatenate([[np.nan, np.nan], steps])
 

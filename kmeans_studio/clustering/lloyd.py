@@ -54,7 +54,8 @@ def start_partition(samples: Samples, centers: np.ndarray, settings: FitSettings
 
 def _bounds_pay(samples: Samples, k: int) -> bool:
     """Boxes stop pruning as dimensions grow. Bounds pay only where they skip enough work."""
-    return samples.dimensions > 4 and samples.dimensions * k >= 200
+    dimensions = samples.dimensions
+    return dimensions >= 32 or (dimensions > 4 and samples.count >= 3000 and dimensions**2 * k >= 2000)
 
 
 def shift_tolerance(samples: Samples, settings: FitSettings) -> float:

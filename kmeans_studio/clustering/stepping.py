@@ -234,8 +234,3 @@ class _Bounds:
             self.labels[won] = center
             self.upper[won] = true[won, center]
         return Skips(self.rows, skipped)
-
-
-def advance(samples: Samples, step: Step, seed: int) -> Step:
-    """Lloyd's next step from any state."""
-    return _updated(samples, step, _means(samples, step, 0)) if step.assigned else _assign(samples, step, seed)
