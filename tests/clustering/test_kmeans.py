@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import kmeans_studio as ks
+from kmeans_studio.native.threads import chunks
 from kmeans_studio.settings.fit import FitSettings
 from tests.making import SEVEN, blobs
 
@@ -123,9 +124,12 @@ def test_swaps_find_every_cluster_of_a_grid(seed):
 
 
 @pytest.mark.parametrize("make", [ks.KMeans, ks.MiniBatchKMeans])
-def test_the_thread_count_changes_nothing(make, monkeypatch):
-    points, runs = blobs(60_000, 6, 40, spread=2), set()
-    for threads in "1241":
+@pytest.mark.parametrize(("count", "dimensions"), [(80_000, 4), (15_000, 32)])
+def test_the_thread_count_changes_nothing(make, count, dimensions, monkeypatch):
+    points = blobs(count, dimensions, 40, spread=2)
+    assert len(chunks(count, dimensions)) > 1  # or no second thread would have work
+    runs = set()
+    for threads in "124":
         monkeypatch.setenv("KMEANS_STUDIO_THREADS", threads)
         model = make(40, random_state=3).fit(points)
         runs.add((model.labels_.tobytes(), model.cluster_centers_.tobytes()))
