@@ -67,7 +67,10 @@ def _fit_lloyd(samples: Samples, settings: FitSettings, rng: np.random.Generator
 
 def rounded(centers: np.ndarray, settings: FitSettings) -> np.ndarray:
     """The centres as the caller will see them, so that the labels and the inertia can be exact for those."""
-    return centers.astype(np.float32).astype(float) if settings.float32_centers else centers
+    if not settings.float32_centers:
+        return centers
+    largest = np.finfo(np.float32).max  # a given centre that won no point can lie beyond it
+    return centers.clip(-largest, largest).astype(np.float32).astype(float)
 
 
 class _Ending(NamedTuple):

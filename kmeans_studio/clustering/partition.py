@@ -115,7 +115,8 @@ class Partition(ABC):
         weights = totals[:, _WEIGHT, None]
         pulls = totals[:, :_WEIGHT] - weights * (self.centers - self.samples.frame.origin)
         moves = centers - self.centers
-        self.inertia += float((moves * (weights * moves - 2 * pulls)).sum())
+        in_use = totals[:, _MEMBERS] > 0
+        self.inertia += float((moves * (weights * moves - 2 * pulls))[in_use].sum())
         self._moves = np.sqrt((moves**2).sum(1))
         self.centers = centers
 

@@ -163,3 +163,10 @@ def test_splitting_cuts_the_widest_cluster_across_its_principal_axis():
 def test_no_kernel_sees_an_array_of_the_wrong_shape(call):
     with pytest.raises(ks.SettingsError):
         call(blobs(9, 30, 2))
+
+
+def test_an_unused_start_beyond_float32_is_dropped():
+    points = np.array([[0], [0], [5]], np.float32)
+    with pytest.warns(UserWarning, match="2 of the 3"):
+        model = ks.KMeans(3, init=[[0], [5], [1e60]]).fit(points)
+    assert (model.cluster_centers_.ravel().tolist(), model.inertia_) == ([0, 5], 0)
