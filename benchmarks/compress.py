@@ -15,6 +15,7 @@ from benchmarks.common import CORPUS, STUDIO, geometric_mean, kodak, run_process
 from benchmarks.scores import bytes_at, eye, file_of, pixels_of, ssimulacra
 
 GOALS = (60, 70, 80)
+PALETTE_GOALS = (50, 60, 70)  # 256 colours seldom bring a photo to 80
 MOZJPEG_SETTINGS = (25, 40, 55, 65, 75, 82, 88, 92, 95, 98)
 PNGQUANT_KS = (3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 
@@ -86,11 +87,11 @@ def _ours(path, format, goal):
     return ks.compress(pixels_of(_plain(path)), quality=goal, format=format).encode()
 
 
-def _row(label, paths, format, peer, measure=ssimulacra):
+def _row(label, paths, format, peer, measure=ssimulacra, goals=GOALS):
     """Our bytes over the peer's at each goal, and the least by which any file's score is above its goal."""
     by_goal = []
     margins = []
-    for goal in GOALS:
+    for goal in goals:
         ratios = []
         for path in paths:
             data = _ours(path, format, goal)
@@ -101,9 +102,9 @@ def _row(label, paths, format, peer, measure=ssimulacra):
     return label, f"`{format}`", *figures, f"{min(margins):+.1f} to {np.median(margins):+.1f}"
 
 
-def _bytes_table(peer, rows):
-    goals = [f"Quality {goal}" for goal in GOALS]
-    return table((f"Bytes over {peer}", "Format", *goals, "Mean", "Score less goal, least to median"), rows)
+def _bytes_table(peer, rows, goals=GOALS):
+    columns = [f"Quality {goal}" for goal in goals]
+    return table((f"Bytes over {peer}", "Format", *columns, "Mean", "Score less goal, least to median"), rows)
 
 
 def against_mozjpeg():
@@ -113,15 +114,19 @@ def against_mozjpeg():
     return _bytes_table(f"MozJPEG's (sharp {_sharp_version()})", rows)
 
 
-def against_pngquant():
-    graphics = sorted((CORPUS / "graphics").iterdir())
-    row = partial(_row, peer=_pngquant_files)
+def photos_against_pngquant():
+    row = partial(_row, format="png", peer=_pngquant_files, goals=PALETTE_GOALS)
     rows = [
-        row("Photos, at equal score", held_out_photos(), "png"),
-        row("Photos, at equal close-up", held_out_photos(), "png", measure=_close_up),
-        row("Graphics, at equal score", graphics, "smallest"),
+        row(f"{name}, at equal {measured}", paths, measure=measure)
+        for name, paths in (("Photos", held_out_photos()), ("Kodak", kodak()[::3]))
+        for measured, measure in (("score", ssimulacra), ("close-up", _close_up))
     ]
-    return _bytes_table(f"pngquant {_pngquant_version()}", rows)
+    return _bytes_table(f"pngquant {_pngquant_version()}", rows, PALETTE_GOALS)
+
+
+def graphics_against_pngquant():
+    graphics = sorted((CORPUS / "graphics").iterdir())
+    return _bytes_table(f"pngquant {_pngquant_version()}", [_row("Graphics", graphics, "smallest", _pngquant_files)])
 
 
 def _camera_files(folder, count):

@@ -37,6 +37,7 @@ _REHEARSALS = {
     "joining": "formats.images.writing.rehearsal.joining",
     "gif": "formats.images.writing.rehearsal.gif",
     "animation": "animation.rehearsal.painting",
+    "nudging": "formats.images.lossy.rehearsal.nudging",
     "points": "clustering.rehearsal.points",
     "float32": "clustering.rehearsal.float32",
     "extras": "imaging.rehearsal.extras",
@@ -47,7 +48,7 @@ FOR_POINTS = ("engine", "points")
 FOR_DRAWING = ("drawing",)
 FOR_ANIMATIONS = ("gif", "animation")
 FOR_SCORING = ("scoring",)
-EVERY_IMAGE = ("engine", "pixels", "scoring", "joining", "gif", "animation", "extras")
+EVERY_IMAGE = ("engine", "pixels", "scoring", "joining", "gif", "animation", "nudging", "extras")
 EVERYTHING = tuple(_REHEARSALS)
 
 _MOST_CHILDREN = 4  # each takes some 300 MB

@@ -150,6 +150,18 @@ def test_an_exact_file_serves_where_no_palette_can(format, pixels):
     assert result.psnr == np.inf
 
 
+def test_a_png_beyond_a_palette_is_still_much_smaller_than_an_exact_one():
+    pixels = cut_out()
+    pixels[100:131, 100:131] = (227, 24, 55, 255)
+    source = file_of(pixels, "TIFF")
+    result = compressed(source, quality=92, format="png")
+    assert result.palette is None
+    assert 92 <= score(pixels, shown(result.encode())) < 100
+    assert len(result.encode()) < 0.8 * len(compressed(source, quality=100, format="png").encode())
+    assert np.array_equal(shown(result.encode())[100:131, 100:131], pixels[100:131, 100:131])
+    assert np.array_equal(shown(result.encode())[..., 3], pixels[..., 3])
+
+
 @pytest.mark.parametrize("format", ["same", "smallest", "webp", "avif"])
 def test_alpha_survives(format):
     source = cut_out()

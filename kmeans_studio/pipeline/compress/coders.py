@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from kmeans_studio.formats.images.lossy import avif, jpeg
 from kmeans_studio.formats.images.lossy.frames import is_grey
+from kmeans_studio.formats.images.lossy.near_exact import NEAR_EXACT_STEPS, near_exact
 from kmeans_studio.formats.images.lossy.png import encode_exact_png
 from kmeans_studio.formats.images.lossy.stamp import with_stamp
 from kmeans_studio.formats.images.lossy.webp import encode_exact_webp, encode_lossy_webp
@@ -54,7 +55,7 @@ class Task(NamedTuple):
 
 
 class Coder(NamedTuple):
-    kind: Literal["lossy", "palette", "exact"]
+    kind: Literal["lossy", "palette", "full colour"]
     dial: Callable[[Task], Dial[MakeFile]]
 
 
@@ -68,7 +69,9 @@ def coders_for(task: Task, formats: tuple[str, ...]) -> list[Coder]:
     shared = () if picture.animated else tuple(format for format in formats if format in ("png", "webp"))
     alone = [(format,) for format in formats if format in ("png", "gif", "webp") and format not in shared]
     others = [Coder("palette", partial(_palette_dial, group)) for group in (shared, *alone) if group]
-    others += [Coder("exact", partial(_exact_dial, format)) for format in formats if format in ("png", "webp")]
+    others += [Coder("full colour", partial(_exact_dial, format)) for format in formats if format in ("png", "webp")]
+    if shared == ("png",):  # where WebP may be written, it does that job better
+        others.append(Coder("full colour", _near_exact_dial))
 
     # YCbCr cannot hold most colours exactly. Those of a lossy source never were exact.
     needs_exact_colours = task.judge.exact_colours and picture.file_format not in LOSSY_SOURCES
@@ -152,6 +155,23 @@ def _palette_dial(formats: tuple[str, ...], task: Task) -> Dial[MakeFile]:
         return _trial(verdict, smallest_file)
 
     return palette_dial(task.picture, quantizer.at_k, settings, most, appraise)
+
+
+def _near_exact_dial(task: Task) -> Dial[MakeFile]:
+    def trial(step: int) -> Trial[MakeFile]:
+        frames = near_exact(task.picture.frames[0], NEAR_EXACT_STEPS[step])[None]
+        verdict = task.judge.verdict(frames.__getitem__, can_be_exact=True)
+
+        def file() -> File:
+            data = encode_exact_png(replace(task.picture, frames=frames), task.effort)
+            return _stamped(File("png", data, verdict.quality), task)
+
+        return _trial(verdict, file)
+
+    def attempt(step: int) -> Job[Trial[MakeFile]]:
+        return in_background(_trying("png"), lambda: trial(step))
+
+    return Dial(_trying("png"), attempt, len(NEAR_EXACT_STEPS) - 1, usual_step=2, slope=5.0)
 
 
 def _exact_dial(format: str, task: Task) -> Dial[MakeFile]:

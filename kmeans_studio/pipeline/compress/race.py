@@ -26,6 +26,7 @@ _SLOW_PIXELS = 500_000  # for a palette or AVIF; JPEG and WebP are ten times as 
 _SAMPLE_TOLERANCE = 3.0
 _SKETCH_MARGIN = 0.5  # how far out a sketch may be
 _CLOSE_RACE = {"fast": 0.0, "balanced": 0.7, "best": 3.0}  # a coder this far behind on the sample may yet win
+_NEAR_MISS = 5.0  # a coder that misses by less on the sample may meet the target on the whole
 _SAMPLE_DOUBT = 8.0  # what a sample can hide of the long repeats that exact coders live on
 
 _STAGE = "Comparing formats"
@@ -96,7 +97,7 @@ def _forecast(task: Task, coder: Coder, target: Target) -> Job[_Forecast]:
 
 def _merit(outcome: Outcome[MakeFile]) -> float:
     """A small surplus can be traded by turning the dial. A large one means that the dial has no such step."""
-    if not outcome.met:
+    if outcome.surplus < -_NEAR_MISS:
         return -inf
     untradable = max(0.0, outcome.surplus - _SAMPLE_TOLERANCE)
     return quality_points(outcome.trial.rating) - size_points(outcome.trial.size()) - untradable

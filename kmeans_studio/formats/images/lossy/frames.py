@@ -44,4 +44,4 @@ def is_grey(pixels: np.ndarray) -> bool:
 
 def without_hidden_colour(pixels: np.ndarray) -> np.ndarray:
     """What clear pixels hide would cost bytes, and may be something that was erased."""
-    return pixels * (pixels[..., 3:] > 0)
+    return pixels if is_opaque(pixels) else pixels * (pixels[..., 3:] > 0)
