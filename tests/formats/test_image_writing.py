@@ -11,6 +11,7 @@ from PySide6.QtGui import QImage, QImageReader
 from kmeans_studio.errors import FrameChoiceError, SettingsError
 from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.formats.images.writing import FORMATS, encode, format_for, held_palette
+from kmeans_studio.picture import Credits
 from kmeans_studio.settings.image import EFFORTS, IMAGE_FORMATS
 
 MAGICK = shutil.which("magick") or shutil.which("convert")
@@ -215,3 +216,16 @@ def test_a_still_format_needs_a_choice_of_frame(format):
 def test_an_index_outside_the_palette_is_refused():
     with pytest.raises(SettingsError, match="Index 4"):
         encode(np.full((1, 1, 1), 4, np.uint8), PRIMARIES, "png")
+
+
+def test_qt_reads_a_webp_of_one_colour():
+    data = encode(np.zeros((1, 8, 8), np.uint8), PRIMARIES[1:2], "webp")
+    assert (qt_frames(data)[0] == PRIMARIES[1]).all()
+
+
+@pytest.mark.parametrize(
+    ("format", "frames"), [*((key, 2) for key in ANIMATED), *((key, 1) for key in [*ANIMATED, "tiff"])]
+)
+def test_credits_are_read_back(format, frames):
+    credits = Credits("Zoë Ōta", "© 2020")
+    assert read_image(encode(*random_image(5, shape=(frames, 9, 9)), format, credits=credits)).credits == credits

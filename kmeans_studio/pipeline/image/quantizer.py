@@ -25,7 +25,13 @@ from kmeans_studio.pipeline.image.prepare import (
 )
 from kmeans_studio.pipeline.image.render import assemble, render_picture, with_indices
 from kmeans_studio.pipeline.image.result import Result
-from kmeans_studio.pipeline.image.scenes import FittedScene, Splitting, fit_scenes, leaving_an_index
+from kmeans_studio.pipeline.image.scenes import (
+    FittedScene,
+    Splitting,
+    fit_scenes,
+    leaving_an_index,
+    place_moving_colours,
+)
 from kmeans_studio.pipeline.image.source_size import fit_source_size, outgrows_source
 from kmeans_studio.pipeline.stage import Stage, part_of
 from kmeans_studio.settings.image import Settings
@@ -42,7 +48,7 @@ class Quantizer:
         self._settle = Stage(settle_alpha)
         self._protect = Stage(find_protection)
         self._count = Stage(count_colours, keep=4)
-        self._place = Stage(place_colours)
+        self._place = Stage(place_moving_colours if source.animated else place_colours)
         self._fit = Stage(find_colours, keep=64)
         self._split = Stage(fit_scenes, keep=8)
         self._render = Stage(render_picture)

@@ -4,13 +4,15 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from kmeans_studio.animation.cloud import AnimationCloud
+from kmeans_studio.imaging.cloud import ColourCloud
 from kmeans_studio.imaging.colour import pack
 from kmeans_studio.imaging.effort import sampling_for
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.imaging.palette_fitting import PaletteSettings
-from kmeans_studio.jobs import Job, quietly
+from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.picture import Picture
-from kmeans_studio.pipeline.image.count import Placing, count_colours, place_colours
+from kmeans_studio.pipeline.image.count import Placing, count_colours
 from kmeans_studio.pipeline.image.fit import Colours, Wanted, find_colours
 from kmeans_studio.pipeline.image.prepare import Protection
 from kmeans_studio.settings.limits import MAX_COLOURS
@@ -45,6 +47,11 @@ def leaving_an_index(k: int, histogram: Histogram) -> int:
     return min(k, MAX_COLOURS - 1)
 
 
+def place_moving_colours(histogram: Histogram, placing: Placing) -> Job[ColourCloud]:
+    yield Progress("Counting colours")
+    return AnimationCloud(histogram, placing.space, placing.style)
+
+
 def fit_scenes(
     picture: Picture,
     whole: Histogram,
@@ -67,7 +74,7 @@ def fit_scenes(
         histogram = yield from count_colours(part, protection, sampling)
         # A GIF clears pixels for the scene that follows, so every scene needs the clear entry.
         histogram = replace(histogram, has_clear=whole.has_clear)
-        cloud = yield from place_colours(histogram, placing)
+        cloud = yield from place_moving_colours(histogram, placing)
         colours = yield from find_colours(cloud, wanted._replace(fitted_k=leaving_an_index(k, histogram)), settings)
         return FittedScene(start, histogram, colours)
 

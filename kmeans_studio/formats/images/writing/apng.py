@@ -6,13 +6,12 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 
 from kmeans_studio.formats.images.metadata.png import chunk
 from kmeans_studio.formats.images.writing import png
-from kmeans_studio.formats.images.writing.changes import Change, Rules, Step, holes, plan
+from kmeans_studio.formats.images.writing.changes import Change, Layer, Rules, Step, holes, plan
 from kmeans_studio.formats.images.writing.indexed import Disposal, Indexed, Scene, least_depth, pack_rows
 from kmeans_studio.formats.images.writing.png_rows import compress_rows
 from kmeans_studio.settings.limits import MAX_COLOURS
@@ -21,15 +20,6 @@ from kmeans_studio.srgb import is_clear
 # Clearing is left out: a frame can paint clear pixels, and Pillow clears an indexed frame to its first entry.
 _RULES = Rules(restores=True, paints_clear=True, starts_whole=True)
 _DISPOSALS = {Disposal.KEEP: 0, Disposal.RESTORE: 2}
-
-
-class _Stream(NamedTuple):
-    data: bytes
-    blends: bool  # laid over the canvas, which shows through its clear pixels
-
-    @property
-    def size(self) -> int:
-        return len(self.data)
 
 
 def encode_apng(image: Indexed) -> bytes:
@@ -70,8 +60,8 @@ def _file(image: Indexed, table: np.ndarray | None, depth: int) -> bytes:
     return b"".join((png.head(image, table, depth), *_frames(image, steps), chunk(b"IEND", b"")))
 
 
-def _ways(image: Indexed, table: np.ndarray | None, depth: int, change: Change) -> list[Callable[[], _Stream]]:
-    def code(hole: np.ndarray | None) -> _Stream:
+def _ways(image: Indexed, table: np.ndarray | None, depth: int, change: Change) -> list[Callable[[], Layer]]:
+    def code(hole: np.ndarray | None) -> Layer:
         if table is None:
             pixels = image.palette_of(change.frame)[change.indices]
             if hole is not None:
@@ -81,14 +71,14 @@ def _ways(image: Indexed, table: np.ndarray | None, depth: int, change: Change) 
             clear = np.uint8(is_clear(table).argmax())
             indices = change.indices if hole is None else np.where(hole, clear, change.indices)
             rows = pack_rows(indices, depth)
-        return _Stream(compress_rows(rows, image.effort, 4 if table is None else 1), hole is not None)
+        return Layer(compress_rows(rows, image.effort, 4 if table is None else 1), hole is not None)
 
     if table is not None and not is_clear(table).any():
         return [partial(code, None)]
     return [partial(code, hole) for hole in (None, *holes(image, change))]
 
 
-def _frames(image: Indexed, steps: list[Step[_Stream]]) -> Iterator[bytes]:
+def _frames(image: Indexed, steps: list[Step[Layer]]) -> Iterator[bytes]:
     yield chunk(b"acTL", struct.pack(">II", len(steps), min(image.plays, 2**31 - 1)))
     sequence = count()
     durations = image.durations_from([step.frame for step in steps])

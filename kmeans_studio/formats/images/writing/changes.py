@@ -29,6 +29,17 @@ class Coded(Protocol):
 Coding = TypeVar("Coding", bound=Coded)
 
 
+class Layer(NamedTuple):
+    """A frame's coding in a format that has two ways to paint."""
+
+    data: bytes
+    blends: bool  # laid over the canvas, which shows through its clear pixels; otherwise it replaces the canvas
+
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+
 class Change(NamedTuple):
     """What a frame must paint on one canvas."""
 
@@ -142,7 +153,7 @@ def _changes(
             continue
         if disposal == Disposal.RESTORE and np.count_nonzero(changed) >= fewest_changed:
             continue
-        fewest_changed = np.count_nonzero(changed)
+        fewest_changed = int(np.count_nonzero(changed))
         if frame == 0 and rules.starts_whole:
             box = whole_box(colours)
         else:

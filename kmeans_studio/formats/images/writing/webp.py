@@ -4,14 +4,13 @@ import struct
 from collections.abc import Callable
 from functools import partial
 from io import BytesIO
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from kmeans_studio.formats.images.metadata.credits import exif_block
 from kmeans_studio.formats.images.metadata.webp import ALPHA_FLAG, ANIMATION_FLAG, EXIF_FLAG, chunk, chunks
-from kmeans_studio.formats.images.writing.changes import Change, Rules, holes, plan
+from kmeans_studio.formats.images.writing.changes import Change, Layer, Rules, holes, plan
 from kmeans_studio.formats.images.writing.indexed import Indexed, whole_ticks
 
 _RULES = Rules(restores=False, paints_clear=True, starts_whole=True, row_grid=2, column_grid=2)
@@ -19,15 +18,6 @@ _BLEND = b"\x00"
 _REPLACE = b"\x02"
 _SHORTEST_BITSTREAM = 20  # bytes. Qt refuses a file of under 40, and decoders ignore what follows the last pixel
 _METHOD_AND_QUALITY = {"fast": (1, 20), "balanced": (4, 75), "best": (6, 90)}
-
-
-class _Bitstream(NamedTuple):
-    data: bytes
-    blends: bool  # laid over the canvas, which shows through its clear pixels
-
-    @property
-    def size(self) -> int:
-        return len(self.data)
 
 
 def encode_webp(image: Indexed) -> bytes:
@@ -59,12 +49,12 @@ def _animation(image: Indexed) -> tuple[list[bytes], bool]:
     return parts, any(step.coding.blends for step in steps)
 
 
-def _ways(image: Indexed, change: Change) -> list[Callable[[], _Bitstream]]:
+def _ways(image: Indexed, change: Change) -> list[Callable[[], Layer]]:
     palette = image.palette_of(change.frame)
     return [partial(_code, change.indices, palette, image.effort, hole) for hole in (None, *holes(image, change))]
 
 
-def _code(indices: np.ndarray, palette: np.ndarray, effort: str, hole: np.ndarray | None) -> _Bitstream:
+def _code(indices: np.ndarray, palette: np.ndarray, effort: str, hole: np.ndarray | None) -> Layer:
     picture = Image.fromarray(indices)
     picture.putpalette(palette.tobytes(), "RGBA")
     picture = picture.convert("RGBA")
@@ -73,7 +63,7 @@ def _code(indices: np.ndarray, palette: np.ndarray, effort: str, hole: np.ndarra
     method, quality = _METHOD_AND_QUALITY[effort]
     file = BytesIO()
     picture.save(file, "WEBP", lossless=True, method=method, quality=quality)
-    return _Bitstream(bytes(dict(chunks(file.getvalue()))[b"VP8L"]), hole is not None)
+    return Layer(bytes(dict(chunks(file.getvalue()))[b"VP8L"]), hole is not None)
 
 
 def _triples(*numbers: int) -> bytes:
