@@ -50,7 +50,7 @@ def screen(count=6, inks=12):
     frames = np.full((count, 64, 96, 3), 30.0)
     frames[:, :12] = (0, 90, 160)
     frames[:, :, :10] = 70
-    frames[1::2, 20:60, 30:90] = 34
+    frames[1::2, 20:60, 30:90] = 33
     for number, frame in enumerate(frames):
         frame[24 + 5 * number : 28 + 5 * number, 34:86] = colours[rng.integers(inks, size=(4, 52))]
     return opaque(frames)

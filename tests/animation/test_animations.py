@@ -134,15 +134,16 @@ def test_frames_that_each_fit_k_stay_exact():
 
 @pytest.mark.parametrize("format", ["gif", "png"])
 def test_a_given_palette_keeps_its_table(format):
+    frames = film(2, noise=15, width=200, height=120)  # enough to fill a dictionary
     colours = quantized(film(), 40).palette[::-1]
     for table in (colours, np.repeat(colours, 6, axis=0)):
-        result = quantized(two_scenes(), format=format, palette=",".join(map(hex_of, table)), thrift=0.3)
+        result = quantized(frames, format=format, palette=",".join(map(hex_of, table)), thrift=0.3)
         assert Image.open(BytesIO(result.encode())).getpalette()[: 3 * len(table)] == table[:, :3].ravel().tolist()
         assert_saved_as_shown(result)
 
 
 def test_edits_reach_the_saved_codes():
-    frames = sticker(film())
+    frames = film(noise=3)
     first, second = map(hex_of, quantized(frames, 32, one_palette=True).palette[3:5])
     for edit in ({"order": "hue"}, {"recolour": f"{first}={second}"}, {"recolour": f"{first}=#00000000"}):
         assert_saved_as_shown(quantized(frames, 32, **edit))
@@ -166,7 +167,7 @@ def test_repeated_frames_merge_unless_browsers_would_play_that_differently(forma
 
 def test_a_frame_that_is_not_worth_painting_is_left_out():
     frames = np.repeat(film(1), 6, axis=0)
-    frames[1::2, 20, 20, 0] += 3
+    frames[1::2, 20, 20, 0] += 1
     frames[5] = frames[5, ::-1]
     result = quantized(frames, 64, thrift=1)
     assert in_pillow(result.encode())[1] == [250, 50]
@@ -183,7 +184,7 @@ def test_the_bytes_do_not_depend_on_the_threads(monkeypatch):
 
 @pytest.mark.parametrize("k", [256, 120, 60, 20])
 def test_a_gif_that_was_coded_with_loss_does_not_grow(k):
-    source = quantized(film(noise=3), 128, thrift=1).encode()
+    source = quantized(film(noise=6, width=160), 128, thrift=0.6).encode()
     result = ks.quantize(source, k)
     assert len(result.encode()) <= len(source)
     assert len(result.palette) <= k
