@@ -5,7 +5,7 @@ the pixels to the left and above, so a view with a large share sees the picture 
 small is error diffusion (Wong 1997, "Entropy-constrained halftoning using multipath tree coding"). Texture hides
 error, so each view weighs less where the picture is busy.
 
-The numbers were fitted to SSIMULACRA 2 at normal size and at twice that, on three of the benchmark's clips.
+The numbers were fitted to SSIMULACRA 2 at normal size and at twice that, on the corpus's three videos.
 """
 
 from typing import NamedTuple

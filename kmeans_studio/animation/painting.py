@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -26,14 +25,6 @@ _FAR_AWAY = 100.0  # from any colour
 _BAND_FREE_PIXELS = ((0.004, 0.045), (22_000, 90_000))  # (code worths, pixels)
 _BAND_AREA = 2**20
 _WORTH_A_SECOND_SEARCH = 0.5  # the share of a rectangle that the pixels which did change may fill
-
-
-class _Task(NamedTuple):
-    """The part of a frame that is to be coded."""
-
-    frame: int
-    box: Box
-    fixed: np.ndarray  # (height, width) int16 for the whole frame: the entry that a pixel must show, or NONE
 
 
 def paint_scene(brief: Brief, shown: np.ndarray) -> Job[list[Patch]]:
@@ -72,24 +63,20 @@ class _Painter:
         self._neighbours = np.ascontiguousarray(np.argsort(gaps, kind="stable")[:, places])
 
     def paint(self, frame: int, fixed: np.ndarray, upcoming: np.ndarray, shown: np.ndarray) -> Job[tuple[Patch, bool]]:
-        """Fill `shown`. Returns the frame's patch, and whether it does anything."""
+        """Fill `shown`. `fixed` holds the entry that a pixel must show, or NONE. Returns the frame's patch, and
+        whether it does anything."""
         source = self._brief.frames[frame]
         vanishing = np.zeros(source.shape, bool)
         if self._clear != NONE:
             # A frame cannot paint a pixel clear, so the frame before it must cover that pixel and then be cleared.
             vanishing = (upcoming < VISIBLE) & (source >= VISIBLE)
 
-        is_new = fixed == NONE
-        if frame:
-            is_new |= source != self._brief.frames[frame - 1]
-        box = bounding_box(is_new)
-        flat = self._brief.flat_entries(source[box])
-        np.copyto(fixed[box], flat, where=is_new[box] & (flat != NONE))
-        fixed[source < VISIBLE] = self._clear
+        self._fix_flat_and_clear(frame, fixed)
         is_first = frame == 0 and self._brief.opens
         box = whole_box(source) if is_first else bounding_box((fixed == NONE) | (fixed != self._canvas) | vanishing)
-        codes, entries = yield from self._code(_Task(frame, box, fixed))
+        codes, entries = yield from self._code(frame, box, fixed[box])
 
+        # The search may have left most of the rectangle alone, and even keeping pixels costs codes.
         needed = vanishing.copy()
         needed[box] |= entries != self._canvas[box]
         tighter = bounding_box(needed)
@@ -97,7 +84,7 @@ class _Painter:
             box = tighter
             if not needed.any():
                 fixed[box] = self._canvas[box]
-            codes, entries = yield from self._code(_Task(frame, box, fixed))
+            codes, entries = yield from self._code(frame, box, fixed[box])
 
         changes = frame == 0 or self._was_cleared or bool(needed.any())
         self._canvas[box] = entries
@@ -107,22 +94,30 @@ class _Painter:
             self._canvas[box] = self._clear
         return Patch(frame, box, codes, Disposal.CLEAR if self._was_cleared else Disposal.KEEP), changes
 
-    def _code(self, task: _Task) -> Job[tuple[np.ndarray, np.ndarray]]:
-        """The codes of a rectangle, and the entries that it then shows."""
+    def _fix_flat_and_clear(self, frame: int, fixed: np.ndarray) -> None:
+        source = self._brief.frames[frame]
+        is_new = fixed == NONE
+        if frame:
+            is_new |= source != self._brief.frames[frame - 1]
+        box = bounding_box(is_new)
+        flat = self._brief.flat_entries(source[box])
+        np.copyto(fixed[box], flat, where=is_new[box] & (flat != NONE))
+        fixed[source < VISIBLE] = self._clear
+
+    def _code(self, frame: int, box: Box, fixed: np.ndarray) -> Job[tuple[np.ndarray, np.ndarray]]:
+        """The codes of a rectangle, and the entries that it then shows. `fixed` is for the rectangle."""
         brief = self._brief
-        box = task.box
-        outlook = brief.outlook(task.frame, box)
+        outlook = brief.outlook(frame, box)
         nearest = brief.nearest(outlook.target)
-        fixed = task.fixed[box]
         under = self._canvas[box].copy()
         barred = self._clear
         if barred != NONE:
             under[(under == barred) & (fixed != barred)] = NONE
-        elif len(brief.colours) == MAX_COLOURS and task.frame > 0:
+        elif len(brief.colours) == MAX_COLOURS and frame > 0:
             barred = _least_needed(nearest, fixed, under)
             if barred == NONE:
                 under[:] = NONE
-        paints = self._paints(barred, can_keep=task.frame > 0)
+        paints = self._paints(barred, can_keep=frame > 0)
 
         # The more error is allowed, the more paths are nearly as good as the best.
         beam_width = _BEAM_WIDTHS[brief.effort] + (brief.allowance.code_worth > _WIDER_BEAM_WORTH)
@@ -132,7 +127,7 @@ class _Painter:
             band = Box(slice(box.top + start, box.top + stop), box.columns)
             pixels = Pixels(
                 target=channels_of(outlook.target[rows]).reshape(CHANNELS, -1),
-                weights=brief.weights(task.frame, band, outlook.life[rows]).reshape(TEXTURES, -1),
+                weights=brief.weights(frame, band, outlook.life[rows]).reshape(TEXTURES, -1),
                 nearest=nearest[rows].ravel(),
                 under=under[rows].ravel(),
                 fixed=fixed[rows].ravel(),

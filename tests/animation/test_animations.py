@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import kmeans_studio as ks
+from kmeans_studio.animation.stillness import flat_areas
 from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.formats.images.writing import encode
 from kmeans_studio.native.threads import THREADS_VARIABLE
@@ -143,10 +144,18 @@ def test_a_given_palette_keeps_its_table(format):
 
 
 def test_edits_reach_the_saved_codes():
-    frames = film(noise=3)
-    first, second = map(hex_of, quantized(frames, 32, one_palette=True).palette[3:5])
-    for edit in ({"order": "hue"}, {"recolour": f"{first}={second}"}, {"recolour": f"{first}=#00000000"}):
-        assert_saved_as_shown(quantized(frames, 32, **edit))
+    frames = film()
+    plain = quantized(frames, 128, one_palette=True)
+    moving, other = (hex_of(plain.palette[plain.frames[3, 48, x]]) for x in (30, 80))
+    assert plain.patches
+    for edit in ({"order": "hue"}, {"recolour": f"{moving}={other}"}, {"recolour": f"{moving}=#00000000"}):
+        assert_saved_as_shown(quantized(frames, 128, **edit))
+
+
+def test_a_flat_area_is_found_up_to_its_edges():
+    frame = np.arange(400, dtype=np.uint32).reshape(20, 20)
+    frame[5:12, 6:15] = 1000
+    assert np.array_equal(flat_areas(frame)[1:-1, 1:-1], (frame == 1000)[1:-1, 1:-1])
 
 
 @pytest.mark.parametrize("format", FORMATS)
