@@ -93,10 +93,10 @@ class MarkPainter:
 
     def _chances(self, rings: np.ndarray) -> None:
         largest = (26 if len(rings) <= _FEW_POINTS else 11) * self.scale
-        colour = self.palette.color(Role.Highlight)
-        colour.setAlphaF(0.55)
+        colour = self.palette.color(Role.Text)  # any hue would be taken for a cluster's
+        colour.setAlphaF(0.4)
         self.painter.setPen(QPen(colour, 1))
-        colour.setAlphaF(0.13)
+        colour.setAlphaF(0.06)
         self.painter.setBrush(colour)
         radii = largest * np.sqrt(rings[:, -1])
         for (x, y), radius in zip(self.to_screen(rings[:, :2]).tolist(), radii.tolist(), strict=True):
