@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import QRect, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QRect, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QSizePolicy,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QVBoxLayout,
@@ -22,11 +23,14 @@ from kmeans_studio.gui.theme import Role
 from kmeans_studio.gui.widgets import GAP, as_tip, named, row
 
 if TYPE_CHECKING:
+    from kmeans_studio.formats.tables import Table
     from kmeans_studio.pipeline.table.prepare import PointSet
 
 _NOTE = Qt.ItemDataRole.UserRole
 _KINDS = {"text": "text", "row-number": "row numbers", "label": "old labels", "sparse": "nearly empty"}
 _FEWEST_TO_SEARCH = 4
+_FEWEST_ROWS = 3.5  # half a row shows that there are more
+_ROW_PADDING = 7
 
 
 class ColumnEntry(NamedTuple):
@@ -36,12 +40,14 @@ class ColumnEntry(NamedTuple):
     is_text: bool
 
 
-def entries_of(points: "PointSet", chosen: Sequence[str]) -> list[ColumnEntry]:
-    notes = {column.name: column.looks_like for column in points.left_out}
-    notes |= dict.fromkeys(points.preparation.logged, "log")
+def entries_of(table: "Table", chosen: Sequence[str], points: "PointSet | None") -> list[ColumnEntry]:
+    notes = {}
+    if points is not None:
+        notes = {column.name: column.looks_like for column in points.left_out}
+        notes |= dict.fromkeys(points.preparation.logged, "log")
     ticked = set(chosen)
     entries = []
-    for column in points.table.columns:
+    for column in table.columns:
         note = notes.get(column.name) or _KINDS.get(column.kind, "")
         entries.append(ColumnEntry(column.name, column.name in ticked, note, column.kind == "text"))
     return sorted(entries, key=lambda entry: entry.is_text)
@@ -49,6 +55,9 @@ def entries_of(points: "PointSet", chosen: Sequence[str]) -> list[ColumnEntry]:
 
 class _NotePainter(QStyledItemDelegate):
     """Adds an entry's note, quietly, at the right."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(1, option.fontMetrics.height() + _ROW_PADDING)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         note = index.data(_NOTE)
@@ -69,6 +78,7 @@ class ColumnPicker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._entries: list[ColumnEntry] = []
+        self._is_ahead = False  # the ticks have been changed, and the entries not yet
         self.search = named(QLineEdit(placeholderText="Search columns", clearButtonEnabled=True), "Search columns")
         self.search.textChanged.connect(self._filter)
         self.all = named(QCheckBox("All"), "All columns", "Tick or untick every column of numbers that is listed.")
@@ -77,6 +87,7 @@ class ColumnPicker(QWidget):
         self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.list.setItemDelegate(_NotePainter(self.list))
         self.list.itemChanged.connect(self._emit)
 
@@ -87,6 +98,9 @@ class ColumnPicker(QWidget):
         layout.addWidget(self.list, 1)
 
     def show_entries(self, entries: list[ColumnEntry]) -> None:
+        if entries == self._entries and not self._is_ahead:
+            return
+        self._is_ahead = False
         with QSignalBlocker(self.list):
             if [entry.name for entry in entries] != [entry.name for entry in self._entries]:
                 self._rebuild(entries)
@@ -107,12 +121,21 @@ class ColumnPicker(QWidget):
             item = QListWidgetItem(entry.name, self.list)
             item.setCheckState(Qt.CheckState.Unchecked)
             item.setToolTip(as_tip(entry.name))
-            if entry.is_text:
-                item.setForeground(self.palette().color(Role.PlaceholderText))
         self._tools.setVisible(len(entries) >= _FEWEST_TO_SEARCH)
-        height = self.list.sizeHintForRow(0)
-        self.list.setMinimumHeight(round(min(len(entries), 3.5) * height) + 4)
-        self.list.setMaximumHeight(len(entries) * height + 4)
+        self._fit_height()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_height()
+
+    def _fit_height(self) -> None:
+        """It takes the room that there is, but no more than its entries fill."""
+        entries = self.list.count()
+        row_height = self.fontMetrics().height() + _ROW_PADDING
+        tools = self.search.sizeHint().height() + GAP if entries >= _FEWEST_TO_SEARCH else 0
+        self.list.setMinimumHeight(round(min(entries, _FEWEST_ROWS) * row_height))
+        self.setMaximumHeight(tools + entries * row_height + 2)
 
     def _items(self) -> list[QListWidgetItem]:
         return [self.list.item(number) for number in range(self.list.count())]
@@ -138,5 +161,6 @@ class ColumnPicker(QWidget):
         self._emit()
 
     def _emit(self) -> None:
+        self._is_ahead = True
         self._filter()
         self.chosen.emit([item.text() for item in self._items() if item.checkState() == Qt.CheckState.Checked])

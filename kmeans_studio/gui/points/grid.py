@@ -211,6 +211,8 @@ class _Header(QHeaderView):
 
 
 class GridView(QTableView):
+    rows_selected = Signal()  # by the user
+
     def __init__(self, name: str, object_name: str) -> None:
         super().__init__(objectName=object_name, frameShape=QFrame.Shape.NoFrame, showGrid=False, wordWrap=False)
         named(self, name)
@@ -219,6 +221,7 @@ class GridView(QTableView):
         self.setHorizontalHeader(_Header(self.grid))
         self.setModel(self.grid)
         self.setItemDelegate(self._painter)
+        self.selectionModel().selectionChanged.connect(self.rows_selected)
         self.verticalHeader().hide()
         self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -231,7 +234,8 @@ class GridView(QTableView):
         return self.fontMetrics().height() + 8
 
     def load(self, headings: Sequence[Heading], rows: int, cell: Callable[[int, int], Cell]) -> None:
-        self.grid.load(headings, rows, cell)
+        with QSignalBlocker(self):
+            self.grid.load(headings, rows, cell)
         self._fit_columns()
 
     def unload(self) -> None:

@@ -29,7 +29,7 @@ def scale_of(font: QFont) -> float:
 
 
 def center_radius(clusters: int, scale: float) -> float:
-    return (10 if clusters <= _MOST_TAGGED else 4) * scale
+    return (11.5 if clusters <= _MOST_TAGGED else 4) * scale
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from functools import cache
 from math import isnan
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QSignalBlocker, QSize, Signal
+from PySide6.QtCore import Signal
 
 from kmeans_studio.gui.points.grid import Cell, GridView, Heading
 from kmeans_studio.gui.points.numbers import format_for, in_full, parse_number
@@ -14,7 +14,7 @@ from kmeans_studio.pipeline.preview.table.scenes import Cluster, PointScene
 NAME, SIZE, FIRST_CENTER = range(3)
 _FULL_BAR = 2.0  # standard deviations
 _MOST_IN_TABLE_ORDER = 8  # more columns than this are sorted, the most telling first
-_MOST_ROWS_ASKED = 6
+_MOST_ROWS_ASKED = 8.5
 _SILHOUETTE_TIP = "From −1 to 1: how much nearer its points are to each other than to the next cluster."
 
 
@@ -31,18 +31,18 @@ class ProfileView(GridView):
         self._scene: PointScene | None = None
         self._order: list[int] = []  # of the columns
         self.grid.edited.connect(self._edited)
+        self.rows_selected.connect(self._selected)
 
-    def sizeHint(self) -> QSize:
-        rows = min(max(self.grid.rows, 3), _MOST_ROWS_ASKED + 0.5)  # half a row shows that there are more
+    def height_for(self, rows: int) -> int:
+        """Past a few rows it scrolls, and half a row shows that there are more."""
         scrolls = self.horizontalHeader().length() > self.viewport().width()
         bar = self.horizontalScrollBar().sizeHint().height() if scrolls else 0
-        return QSize(400, self.horizontalHeader().sizeHint().height() + round(rows * self.row_height) + bar + 2)
+        header = self.horizontalHeader().sizeHint().height()
+        return header + round(min(rows, _MOST_ROWS_ASKED) * self.row_height) + bar + 1
 
     def show_scene(self, scene: PointScene | None, selected: tuple[int, ...] = ()) -> None:
-        with QSignalBlocker(self):
-            self._load(scene)
+        self._load(scene)
         self.select_rows(selected)
-        self.updateGeometry()
 
     def rename_current(self) -> None:
         """Opens the editor on the selected cluster's name, or on the first."""
@@ -51,8 +51,7 @@ class ProfileView(GridView):
         self.setCurrentIndex(index)
         self.edit(index)
 
-    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
-        super().selectionChanged(selected, deselected)
+    def _selected(self) -> None:
         clusters = len(self._scene.clusters) if self._scene else 0
         self.clusters_selected.emit([row for row in self.selected_rows() if row < clusters])
 
@@ -76,7 +75,7 @@ class ProfileView(GridView):
         def cell(row: int, place: int) -> Cell:
             cluster = scene.clusters[row] if row < len(scene.clusters) else None
             if place == NAME:
-                return _name_cell(cluster, scene.clustering is not None or scene.lesson is not None)
+                return _name_cell(cluster, scene.final is not None)
             if place == SIZE:
                 return _size_cell(cluster, scene.points.count)
             if place == FIRST_CENTER + len(order):

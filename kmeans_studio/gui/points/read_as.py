@@ -19,7 +19,7 @@ from kmeans_studio.phrases import count_of
 from kmeans_studio.settings.reading import TableOptions
 
 if TYPE_CHECKING:
-    from kmeans_studio.formats.tables import Table, TablePreview
+    from kmeans_studio.formats.tables import TablePreview
 
 _AUTOMATIC = {None: "Automatic"}
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar"}
@@ -48,7 +48,7 @@ _MOST_COLUMNS = 100
 _MOST_NOTICE_LETTERS = 400
 
 
-def _preview(source: "Path | bytes | Table", options: TableOptions) -> "TablePreview":
+def _preview(source: Path | bytes, options: TableOptions) -> "TablePreview":
     from kmeans_studio.formats.tables import preview_table  # loads the parser, so never on the GUI thread
 
     return preview_table(source, options)
@@ -59,7 +59,7 @@ class ReadAsDialog(QDialog):
 
     options_chosen = Signal(object)  # TableOptions
 
-    def __init__(self, parent: QWidget, lane: Lane, source: "Path | bytes | Table", options: TableOptions) -> None:
+    def __init__(self, parent: QWidget, lane: Lane, source: Path | bytes, options: TableOptions) -> None:
         super().__init__(parent, objectName="read_as_dialog", windowTitle="Read as")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._lane = lane
@@ -137,7 +137,7 @@ class ReadAsDialog(QDialog):
 
     def _drop_task(self) -> None:
         if self._task is not None:
-            self._task.cancelled = True
+            self._task.cancel()
 
     def _show(self, preview: "TablePreview") -> None:
         self.preview = preview

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 
 from kmeans_studio.gui.points.grid import Cell, GridView, Heading
@@ -32,12 +32,15 @@ class RowsView(GridView):
         self._scene: PointScene | None = None
         self._editable = False
         self.grid.edited.connect(self._edited)
+        self.rows_selected.connect(lambda: self.points_picked.emit(self._picked()))
 
     def show_scene(self, scene: PointScene | None, editable: bool = False) -> None:
         self._scene = scene
         self._editable = editable
-        with QSignalBlocker(self):
-            self.unload() if scene is None else self._load(scene)
+        if scene is None:
+            self.unload()
+        else:
+            self._load(scene)
 
     def show_picked(self, points: Sequence[int]) -> None:
         listed = self._scene.listed if self._scene else None
@@ -49,11 +52,6 @@ class RowsView(GridView):
             self.select_rows(wanted)
             if wanted:
                 self.scrollTo(self.grid.index(wanted[0], ROW), GridView.ScrollHint.PositionAtCenter)
-
-    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
-        super().selectionChanged(selected, deselected)
-        if not self.signalsBlocked():
-            self.points_picked.emit(self._picked())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self._editable and event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and self.selected_rows():

@@ -82,6 +82,7 @@ class PointSet:
     samples: Samples  # the same, prepared
     left_out: tuple[LeftOut, ...]
     decisions: str  # one line on what was done unasked; empty if nothing was
+    notices: tuple[str, ...]  # on the rows and columns that reading left out
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -111,11 +112,6 @@ class PointSet:
     def rows_skipped(self) -> int:
         return len(self.complete) - self.count - len(set(self.settings.drop_rows))
 
-    @cached_property
-    def notices(self) -> tuple[str, ...]:
-        """All but `decisions`."""
-        return self.table.notices_for(self.columns) if self.table.rows else ()
-
     def check_not_empty(self) -> None:
         if not self.count:
             raise FileError(f"Cannot cluster {self.table.name}: no row has a number in every chosen column.")
@@ -138,7 +134,8 @@ def prepare(table: Table, settings: Preparing, given: Preparation | None = None)
             samples = Samples(preparation.apply(values))
             samples.check()
     decisions = "" if given else describe_choices(preparation, left_out, settings)
-    return PointSet(table, settings, preparation, complete, values, samples, left_out, decisions)
+    notices = table.notices_for(columns) if table.rows else ()
+    return PointSet(table, settings, preparation, complete, values, samples, left_out, decisions, notices)
 
 
 def choose_columns(table: NamedColumns, settings: Preparing) -> tuple[tuple[str, ...], tuple[LeftOut, ...]]:

@@ -56,7 +56,7 @@ class PointPreview:
         history = found.fit.history if found.fit else ()
         state = State(found.prepared_centers, found.identities, found.point_labels, path=history)
         scene = compose(projection, replace(state, silhouettes=found.silhouettes.by_cluster), look)
-        return _with_counts(replace(scene, clustering=found, silhouette=found.silhouette), look)
+        return _with_counts(replace(scene, clustering=found, final=found, silhouette=found.silhouette), look)
 
     def draft(self, settings: PointSettings, look: PointLook) -> Job[PointScene]:
         """A rough fit of a sample, quick enough to follow the slider."""
@@ -77,8 +77,9 @@ class PointPreview:
         identities = _identities_by_nearest(points, found.centers, settings.naming)
         return _sampled(projection, found.centers, identities, history, look)
 
-    def replayed(self, final: PointScene, iteration: int, look: PointLook) -> PointScene:
+    def replayed(self, final: PointScene, iteration: int, look: PointLook) -> Job[PointScene]:
         assert final.clustering is not None
+        yield Progress("Replaying")
         history = final.history[: iteration + 1]
         centers = history[-1].centers
         identities = _extended(final.clustering.identities, len(centers))
@@ -93,16 +94,19 @@ class PointPreview:
         final = None if draft else (yield from self.clusterer.run(settings))
         run = yield from self._begin_run(projection.points, fitting, final and final.fit)
         identities = _extended(final.identities if final else (), int(fitting.k))
-        return _with_counts((yield from step_scene(projection, run, depth, identities, look)), look)
+        scene = yield from step_scene(projection, run, depth, identities, look)
+        return _with_counts(replace(scene, final=final), look)
 
     def film(self, settings: PointSettings, stepping: bool, look: PointLook) -> Job[list[PointScene]]:
         """The scenes of the whole run: every step, or else every iteration of the fit."""
         look = look._replace(selected=(), counted=None)
+        scenes = []
         if not stepping:
             final = yield from self.final(settings, look)
-            return [self.replayed(final, iteration, look) for iteration in _filmed(len(final.history))]
+            for iteration in _filmed(len(final.history)):
+                scenes.append((yield from self.replayed(final, iteration, look)))
+            return scenes
         last = yield from self.stepped(settings, 10**9, look)
-        scenes = []
         for depth in _filmed(last.lesson.depth + 1 if last.lesson else 0):
             scenes.append((yield from self.stepped(settings, depth, look)))
         return scenes

@@ -61,6 +61,7 @@ class Lesson:
 
     step: "Step"
     depth: int
+    k: int  # which the step has yet to reach while it is seeding
     title: str
     text: str
     listed: np.ndarray  # (m,) the points whose distances are shown
@@ -80,6 +81,7 @@ class PointScene:
     labels: np.ndarray | None = None  # for each point, a place in `clusters`; None if only some were labelled
     listed: np.ndarray | None = None  # the points of the selected clusters; None for all
     clustering: "Clustering | None" = None  # None for a draft or a replayed iteration
+    final: "Clustering | None" = None  # the whole fit, which gives a step's clusters their names too
     lesson: Lesson | None = None
     counts: "Counts | None" = None
     silhouette: float = np.nan

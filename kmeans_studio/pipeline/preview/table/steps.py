@@ -121,7 +121,7 @@ def _lesson(points: PointSet, step: Step, depth: int, settings: Fitting) -> Less
         gaps = distances(points.samples.points[listed], step.centers)
     skipped = None if step.skips is None else step.skips.skipped[: len(listed)]
     title, text = narrate(step, settings)
-    return Lesson(step, depth, title, text, listed, gaps, skipped)
+    return Lesson(step, depth, int(settings.k), title, text, listed, gaps, skipped)
 
 
 def _with_batch_lit(scene: PointScene, step: Step, look: PointLook) -> PointScene:
