@@ -213,7 +213,7 @@ def test_a_table_with_no_points_yet(tmp_path):
 
 
 def test_a_preview_shows_the_file_raw_and_as_understood():
-    table = read_table(b"Survey\n\nx;y\ncm;kg\n1,5;2\n")
+    table = b"Survey\n\nx;y\ncm;kg\n1,5;2\n"
     shown = preview_table(table)
     assert shown.raw == [["Survey"], ["x", "y"], ["cm", "kg"], ["1,5", "2"]]
     assert shown.raw_lines == [1, 3, 4, 5]

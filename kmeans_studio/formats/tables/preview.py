@@ -10,7 +10,7 @@ from kmeans_studio.errors import FileError
 from kmeans_studio.formats.tables.columns import Column
 from kmeans_studio.formats.tables.doubts import reading_table
 from kmeans_studio.formats.tables.opening import open_source
-from kmeans_studio.formats.tables.source import Content, Source
+from kmeans_studio.formats.tables.source import Source, name_of
 from kmeans_studio.formats.tables.table import Table, table_of_blocks
 from kmeans_studio.settings.reading import AUTOMATIC, TableOptions
 
@@ -33,9 +33,8 @@ class TablePreview:
     error: FileError | None = None  # why it cannot be read with these options
 
 
-def _with_table(preview: TablePreview, table: Table, rows: int) -> TablePreview:
-    return replace(
-        preview,
+def _as_understood(table: Table, rows: int) -> TablePreview:
+    return TablePreview(
         header_line=table.source.layout.header_line,
         first_line=table.source.layout.first_line,
         columns=table.columns,
@@ -60,24 +59,17 @@ def _with_raw_rows(preview: TablePreview, source: Source, rows: int) -> TablePre
 
 
 def preview_table(
-    table: str | PathLike[str] | bytes | Table, options: TableOptions = AUTOMATIC, rows: int = 50
+    table: str | PathLike[str] | bytes, options: TableOptions = AUTOMATIC, rows: int = 50
 ) -> TablePreview:
     """Works for a file that `read_table` refuses, and never raises `FileError`."""
-    content: Content
-    if isinstance(table, Table):
-        if table.data is None:
-            return _with_table(TablePreview(), table, rows)
-        content = table.data
-        name = table.name
-    else:
-        content = table if isinstance(table, bytes) else Path(table)
-        name = content.name if isinstance(content, Path) else "pasted table"
+    content = table if isinstance(table, bytes) else Path(table)
+    name = name_of(content)
     source = None
     try:
         with reading_table(name):
             source = open_source(content, options)
             head = table_of_blocks(source, list(islice(source.blocks(), 1)), name)
-        preview = _with_table(TablePreview(), head, rows)
+        preview = _as_understood(head, rows)
     except FileError as error:
         preview = TablePreview(error=error)
     return _with_raw_rows(preview, source, rows + (options.skip_rows or 0)) if source else preview

@@ -21,6 +21,10 @@ Content = Path | bytes
 GZIP = b"\x1f\x8b\x08"
 
 
+def name_of(content: Content) -> str:
+    return content.name if isinstance(content, Path) else "pasted table"
+
+
 class Opened(NamedTuple):
     file: BinaryIO  # unpacked, if the content is gzip
     fraction_read: Callable[[], float]

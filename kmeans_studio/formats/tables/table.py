@@ -18,7 +18,7 @@ from kmeans_studio.formats.tables.doubts import reading_table
 from kmeans_studio.formats.tables.export import Labelled, check_labels, export_labelled
 from kmeans_studio.formats.tables.notes import Notes
 from kmeans_studio.formats.tables.opening import open_source, require_parser
-from kmeans_studio.formats.tables.source import Content, Source
+from kmeans_studio.formats.tables.source import Source, name_of
 from kmeans_studio.jobs import finish
 from kmeans_studio.settings import limits
 from kmeans_studio.settings.reading import AUTOMATIC, TableOptions
@@ -33,19 +33,13 @@ _ALL = slice(None)
 @dataclass(frozen=True, eq=False)
 class Table(NamedColumns):
     path: Path | None
-    options: TableOptions
     source: Source = field(repr=False)
     blocks: Sequence["Block"] = field(repr=False)  # every cell, so an export needs no file
     notes: Notes = field(repr=False)
-    data: bytes | None = field(default=None, repr=False)  # the file, if options can change how it is read
 
     @property
     def rows(self) -> int:
         return len(self.columns[0].values)
-
-    @property
-    def is_text(self) -> bool:
-        return bool(self.source.separator)
 
     @cached_property
     def notices(self) -> tuple[str, ...]:
@@ -62,15 +56,6 @@ class Table(NamedColumns):
             incomplete.add_incomplete(block, [column.name for column in with_gaps], gaps)
         about_file = self.notes.about_file(self.columns, [column.name for column in chosen])
         return about_file + incomplete.about_incomplete_rows()
-
-    def read_again(self, **options: str | int | bool | None) -> "Table":
-        """The same bytes, under other options."""
-        if self.data is None:
-            return self
-        table = _read(self.data, replace(self.options, **options), self.name, self.path)  # type: ignore[arg-type]
-        if self.path and self.is_text and "encoding" not in options:
-            table.source.byte_order_mark = self.source.byte_order_mark
-        return table
 
     def _spans(self) -> Iterator[tuple["Block", slice]]:
         start = 0
@@ -113,21 +98,14 @@ def read_table(
     source: str | PathLike[str] | bytes, options: TableOptions = AUTOMATIC, name: str | None = None
 ) -> Table:
     """Read a file, or pasted text given as bytes."""
-    if isinstance(source, bytes):
-        return _read(source, options, name or "pasted table", None)
-    return _read(Path(source), options, name or Path(source).name, Path(source))
-
-
-def _read(content: Content, options: TableOptions, name: str, path: Path | None) -> Table:
+    content = source if isinstance(source, bytes) else Path(source)
+    name = name or name_of(content)
     with reading_table(name):
-        source = open_source(content, options)
-        if source.is_longer_than(limits.MAX_ROWS):
+        reader = open_source(content, options)
+        if reader.is_longer_than(limits.MAX_ROWS):
             raise ContentError(f"it has more than the {limits.MAX_ROWS:,} rows that can be held in memory")
-        table = table_of_blocks(source, list(source.blocks()), name)
-        data = None
-        if source.separator or source.sheets:
-            data = content if isinstance(content, bytes) else content.read_bytes()
-        return replace(table, path=path, options=options, data=data)
+        table = table_of_blocks(reader, list(reader.blocks()), name)
+    return replace(table, path=content) if isinstance(content, Path) else table
 
 
 def table_of_blocks(source: Source, blocks: Sequence["Block"], name: str) -> Table:
@@ -139,7 +117,7 @@ def table_of_blocks(source: Source, blocks: Sequence["Block"], name: str) -> Tab
             notes.add_text_cells(block, position, values)
     fields = join_fields(parts)
     columns = judge_columns(source.layout, fields, places=np.arange(len(fields[0])))
-    return Table(name, columns, None, AUTOMATIC, source, blocks, notes)
+    return Table(name, columns, None, source, blocks, notes)
 
 
 def table_from_array(values: ArrayLike, names: Sequence[str], name: str) -> Table:
@@ -156,7 +134,7 @@ def table_from_array(values: ArrayLike, names: Sequence[str], name: str) -> Tabl
     with reading_table(name):
         source = ArraySource(array, names)
     columns = tuple(Column(heading, "number", array[:, at]) for at, heading in enumerate(source.layout.names))
-    return Table(name, columns, None, AUTOMATIC, source, list(source.blocks()), Notes(source))
+    return Table(name, columns, None, source, list(source.blocks()), Notes(source))
 
 
 def write_labelled(
