@@ -17,7 +17,7 @@ from kmeans_studio.settings.compress import DEFAULT_QUALITY
 
 LOSSY_SOURCES = ("jpeg", "avif", "heic")
 
-# In levels, over all the lettering and in its worst tile. Below these, letters look the same at 300%.
+# In levels, over all the lettering and in its worst tile. Below these, letters are still crisp at 300%.
 _USUAL_LETTERING_ERROR = 4.5
 _WORST_LETTERING_ERROR = 11.0
 _POINTS_PER_LOG_ERROR = 25.0  # puts that error on about the scale of the score

@@ -20,14 +20,17 @@ from kmeans_studio.pipeline.dials import (
     turn,
 )
 
-# All in points, each of which is about 3% of a file's size.
 _SLOW_TOLERANCE = 2.0  # times as much, where one more trial would double the wait
 _SLOW_PIXELS = 500_000  # for a palette or AVIF; JPEG and WebP are ten times as quick
+_LARGE_PIXELS = 4_000_000
+
+# All in points, each of which is about 3% of a file's size.
 _SAMPLE_TOLERANCE = 3.0
 _SKETCH_MARGIN = 0.5  # how far out a sketch may be
 _CLOSE_RACE = {"fast": 0.0, "balanced": 0.7, "best": 3.0}  # a coder this far behind on the sample may yet win
 _NEAR_MISS = 5.0  # a coder that misses by less on the sample may meet the target on the whole
 _SAMPLE_DOUBT = 8.0  # what a sample can hide of the long repeats that exact coders live on
+_DOUBT_IN_A_DRAWING = 20.0
 
 _STAGE = "Comparing formats"
 
@@ -65,7 +68,11 @@ def _allowance(task: Task, coder: Coder) -> float:
         return _SAMPLE_DOUBT
     if coder.kind == "lossy":
         return _CLOSE_RACE[task.effort]
-    return inf if task.judge.is_drawn else _SAMPLE_DOUBT
+    if not task.judge.is_drawn:
+        return _SAMPLE_DOUBT
+    # An exact WebP needs twice the memory of anything else, so a large one is written only if it has a chance.
+    is_large = task.picture.width * task.picture.height > _LARGE_PIXELS
+    return _DOUBT_IN_A_DRAWING if coder.kind == "full colour" and is_large else inf
 
 
 def _forecasts(task: Task, coders: list[Coder], target: Target) -> Job[list[_Forecast]]:
