@@ -81,24 +81,27 @@ def _find_patches(histogram: Histogram, points: np.ndarray, fitted: Fit, errors:
     counts = histogram.counts
     whole = counts.sum()
     least_error = max(_DISTANCE**2, _TYPICAL_ERRORS**2 * fitted.inertia / whole)
-    solid = histogram.colours >= OPAQUE  # a soft edge is no accent
-    far = np.flatnonzero(solid & (errors > least_error))
     fewest = _PIXELS if histogram.exact else max(_PIXELS, 2 * counts.min())  # one stray sample is not a patch
+    # Only samples this far from their centres can be in or around a patch, which saves looking at the rest.
+    around = np.flatnonzero(errors > (np.sqrt(least_error) - _RADIUS) ** 2)
+    axes = np.ascontiguousarray(points[around].T)
+    sizes = counts[around]
+    is_far = (errors[around] > least_error) & (histogram.colours[around] >= OPAQUE)  # a soft edge is no accent
+    urgency = np.sqrt(sizes) * errors[around] ** 2
     patches = []
     for _ in range(_TRIES):
-        if counts[far].sum() < fewest:
+        if sizes @ is_far < fewest:
             break
-        seed = far[(np.sqrt(counts[far]) * errors[far] ** 2).argmax()]
-        near = distances(points, points[seed, None])[:, 0] < _RADIUS
-        patch = far[near[far]]
-        far = far[~near[far]]
-        size = counts[patch].sum()
-        is_vivid = chroma(points[seed] - fitted.centers[fitted.labels[seed]]) > _VIVID
-        is_large = size >= fewest and (is_vivid or size >= _SHARE * whole)
+        seed = around[(urgency * is_far).argmax()]
+        is_near = ((axes - points[seed, :, None]) ** 2).sum(0) < _RADIUS**2
+        in_patch = is_far & is_near
+        is_far &= ~is_near
+        size = sizes @ in_patch
         # The far end of a broad smear of colour has most of its neighbours on the near side.
-        stands_apart = size >= 0.6 * counts[near].sum()
-        if is_large and stands_apart:
-            patches.append(patch)
+        if size < max(fewest, 0.6 * (sizes @ is_near)):
+            continue
+        if size >= _SHARE * whole or chroma(points[seed] - fitted.centers[fitted.labels[seed]]) > _VIVID:
+            patches.append(around[in_patch])
     return patches
 
 

@@ -106,7 +106,7 @@ class ColourCloud:
 
 def chroma(points: np.ndarray) -> np.ndarray:
     """How far from grey each of (..., 3 or 4) perceptual points lies."""
-    return np.hypot(points[..., 1], points[..., 2])
+    return np.sqrt(points[..., 1] ** 2 + points[..., 2] ** 2)
 
 
 def errors_from(cloud: ColourCloud, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

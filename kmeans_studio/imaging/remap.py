@@ -1,10 +1,12 @@
 """Each pixel to exactly its nearest palette entry, a tile of 16 by 4 neighbours at a time.
 
+Neighbours have similar colours, so only the few entries near their bounding box need to be tried.
+
 Alpha has two fixed points, here and in every dither: an opaque pixel takes an opaque entry, and a clear
 pixel takes the clear entry, whenever the palette has one.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +14,26 @@ from kmeans_studio.clustering.tiles import LANES, TILE, box_gaps, list_within, s
 from kmeans_studio.imaging.colour import OPAQUE, VISIBLE, Space, coordinates, store_coordinates
 from kmeans_studio.jobs import Job
 from kmeans_studio.native.compiling import inline, kernel
-from kmeans_studio.native.simd import bits, convert, full, highest, load, lowest, minimum, scratch, store, total, where
+from kmeans_studio.native.scalars import float32
+from kmeans_studio.native.simd import (
+    Vector,
+    bits,
+    convert,
+    full,
+    highest,
+    load,
+    lowest,
+    minimum,
+    scratch,
+    store,
+    total,
+    where,
+)
 from kmeans_studio.native.threads import chunks, spread_job
 
-_TILE_ROWS = TILE // LANES
+TILE_ROWS = TILE // LANES
 _TILE_VALUES = 4 * TILE
+_MOST_ENTRIES = 256
 
 
 class Entries(NamedTuple):
@@ -29,69 +46,83 @@ class Entries(NamedTuple):
 
 
 def make_entries(colours: np.ndarray, space: Space) -> Entries:
-    opaque, clear = int((colours >= OPAQUE).sum()), np.flatnonzero(colours < VISIBLE)
-    table = np.full((3 if opaque == len(colours) else 4, -(-len(colours) // LANES) * LANES), np.inf, np.float32)
-    table[:, : len(colours)] = coordinates(colours, space)[: len(table)]
-    return Entries(table, len(colours), opaque or len(colours), int(clear[0]) if len(clear) else -1)
+    size = len(colours)
+    opaque = int((colours >= OPAQUE).sum())
+    clear = np.flatnonzero(colours < VISIBLE)
+    dimensions = 3 if opaque == size else 4
+    table = np.full((dimensions, -(-size // LANES) * LANES), np.inf, np.float32)
+    table[:, :size] = coordinates(colours, space)[:dimensions]
+    return Entries(table, size, opaque or size, int(clear[0]) if len(clear) else -1)
 
 
 def remap(pixels: np.ndarray, colours: np.ndarray, space: Space) -> Job[tuple[np.ndarray, float]]:
     """The indices for (height, width) packed pixels, and the sum of their squared errors."""
-    entries, indices = make_entries(colours, space), np.empty(pixels.shape, np.uint8)
-    bands = chunks(-(-len(pixels) // _TILE_ROWS), 2 * _TILE_ROWS * pixels.shape[1], most=4 + pixels.size // 2**19)
-    rows = [slice(start * _TILE_ROWS, stop * _TILE_ROWS) for start, stop in bands]
-    errors = yield from spread_job(
-        "Mapping pixels", remap_rows, [(pixels[r], space, entries, indices[r]) for r in rows]
-    )
+    height, width = pixels.shape
+    entries = make_entries(colours, space)
+    indices = np.empty(pixels.shape, np.uint8)
+    bands = chunks(-(-height // TILE_ROWS), 2 * TILE_ROWS * width, most=4 + pixels.size // 2**19)
+    spans = [slice(start * TILE_ROWS, stop * TILE_ROWS) for start, stop in bands]
+    tasks = [(pixels[rows], space, entries, indices[rows]) for rows in spans]
+    errors = yield from spread_job("Mapping pixels", remap_rows, tasks)
     return indices, sum(errors)
 
 
 @inline
-def _search(tile: Any, wanted: Any, table: Any, dimensions: int, count: int) -> Any:
-    """Try the entries in or nearest to the tile's box; the worst error so far then bounds the rest."""
-    low, high = scratch(4, np.float32), scratch(4, np.float32)
-    gaps, candidates = scratch(256, np.float32), scratch(272, np.int32)
+def _search(tile: np.ndarray, wanted: Vector, table: np.ndarray, dimensions: int, count: int) -> tuple[Vector, Vector]:
+    """Each lane's nearest among the table's first `count` entries, and its squared error. Only `wanted` lanes count."""
+    low = scratch(4, np.float32)
+    high = scratch(4, np.float32)
+    gaps = scratch(_MOST_ENTRIES, np.float32)
+    candidates = scratch(_MOST_ENTRIES, np.int32)
     for axis in range(dimensions):
         values = load(tile, axis * TILE, TILE)
-        low[axis], high[axis] = lowest(values), highest(values)
-    beyond, limit = np.float32(-1), box_gaps(low, high, table, dimensions, count, gaps)[0]
-    index, error = full(TILE, 0, np.int32), full(TILE, np.inf, np.float32)
-    for _ in range(2):
-        found = list_within(gaps, count, beyond, limit, candidates)
-        winner, best, _ = screen(tile, table, dimensions, candidates, found)
-        index, error = where(best < error, winner, index), minimum(best, error)
-        beyond, limit = limit, highest(where(wanted, error, 0))
+        low[axis] = lowest(values)
+        high[axis] = highest(values)
+
+    # First the entries in the tile's box, or else the nearest to it.
+    least_gap, _ = box_gaps(low, high, table, dimensions, count, gaps)
+    found = list_within(gaps, count, float32(-1), least_gap, candidates)
+    index, error, _ = screen(tile, table, dimensions, candidates, found)
+    # No entry that is further from the box than the worst error so far can win.
+    found = list_within(gaps, count, least_gap, highest(where(wanted, error, 0)), candidates)
+    if found:
+        rival, rival_error, _ = screen(tile, table, dimensions, candidates, found)
+        index = where(rival_error < error, rival, index)
+        error = minimum(rival_error, error)
     return index, error
 
 
 @inline
-def _nearest_in_tile(tile: Any, pixels: Any, entries: Any) -> Any:
-    """For 64 pixels and their coordinates: each one's entry and squared error."""
+def _nearest_in_tile(tile: np.ndarray, pixels: Vector, entries: Entries) -> tuple[Vector, Vector]:
+    """For 64 packed pixels and their (4, TILE) coordinates: each one's entry and squared error."""
     if len(entries.table) == 3:
         return _search(tile, pixels == pixels, entries.table, 3, entries.size)
-    index, error = full(TILE, entries.clear, np.int32), full(TILE, 0, np.float32)
-    kind = where(pixels >= OPAQUE, full(TILE, 0, np.int32), 1)
-    if entries.clear >= 0:
-        kind = where(pixels < VISIBLE, 2, kind)
-    for translucent in range(2):
-        wanted, count = kind == translucent, entries.size if translucent else entries.opaque
+    index = full(TILE, entries.clear, np.int32)
+    error = full(TILE, 0, np.float32)
+    least_searched = VISIBLE if entries.clear >= 0 else 0
+    for opaque in (True, False):
+        wanted = pixels >= OPAQUE if opaque else (pixels >= least_searched) & (pixels < OPAQUE)
         if bits(wanted):
-            winner, best = _search(tile, wanted, entries.table, len(entries.table), count)
-            index, error = where(wanted, winner, index), where(wanted, best, error)
+            winner, best = _search(tile, wanted, entries.table, 4, entries.opaque if opaque else entries.size)
+            index = where(wanted, winner, index)
+            error = where(wanted, best, error)
     return index, error
 
 
 @kernel
-def remap_rows(pixels: Any, space: Any, entries: Any, indices: Any) -> float:
+def remap_rows(pixels: np.ndarray, space: Space, entries: Entries, indices: np.ndarray) -> float:
+    """Fill in the (height, width) `indices` of packed `pixels`, and return the sum of their squared errors."""
     height, width = pixels.shape
-    patch, chosen = scratch(TILE, np.uint32), scratch(TILE, np.uint8)
-    tile, errors = scratch(_TILE_VALUES, np.float32), scratch(TILE, np.float32)
+    patch = scratch(TILE, np.uint32)
+    tile = scratch(_TILE_VALUES, np.float32)
+    chosen = scratch(TILE, np.uint8)
+    errors = scratch(TILE, np.float32)
     inertia = 0.0
-    for top in range(0, height, _TILE_ROWS):
+    for top in range(0, height, TILE_ROWS):
         for left in range(0, width, LANES):
-            whole = top + _TILE_ROWS <= height and left + LANES <= width
-            for row in range(_TILE_ROWS):
-                if whole:
+            is_whole = top + TILE_ROWS <= height and left + LANES <= width
+            for row in range(TILE_ROWS):
+                if is_whole:
                     store(patch, row * LANES, load(pixels, (top + row) * width + left, LANES))
                 else:
                     for lane in range(LANES):
@@ -99,13 +130,13 @@ def remap_rows(pixels: Any, space: Any, entries: Any, indices: Any) -> float:
                 store_coordinates(load(patch, row * LANES, LANES), space, tile, row * LANES, TILE)
             index, error = _nearest_in_tile(tile, load(patch, 0, TILE), entries)
             store(chosen, 0, convert(index, np.uint8))
-            if whole:
+            if is_whole:
                 inertia += total(error)
-                for row in range(_TILE_ROWS):
+                for row in range(TILE_ROWS):
                     store(indices, (top + row) * width + left, load(chosen, row * LANES, LANES))
             else:
                 store(errors, 0, error)
-                for row in range(min(_TILE_ROWS, height - top)):
+                for row in range(min(TILE_ROWS, height - top)):
                     for lane in range(min(LANES, width - left)):
                         indices[top + row, left + lane] = chosen[row * LANES + lane]
                         inertia += errors[row * LANES + lane]

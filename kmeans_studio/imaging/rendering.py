@@ -23,7 +23,7 @@ from kmeans_studio.imaging.colour import (
 from kmeans_studio.imaging.effort import EFFORT
 from kmeans_studio.imaging.histogram import Histogram
 from kmeans_studio.imaging.indices import restore_exact
-from kmeans_studio.imaging.remap import remap
+from kmeans_studio.imaging.lookup import nearest_entries
 from kmeans_studio.imaging.trellis import TrellisSettings, dither_automatically
 from kmeans_studio.imaging.trellis.tuning import measure_misfit
 from kmeans_studio.jobs import Job
@@ -116,7 +116,7 @@ def _dither(
 def _map_plainly(
     pixels: np.ndarray, colours: np.ndarray, settings: RenderSettings, protection: np.ndarray | None
 ) -> Job[np.ndarray]:
-    indices, _ = yield from remap(pixels, colours, SPACES[settings.space])
+    indices = yield from nearest_entries(pixels, colours, SPACES[settings.space])
     if settings.smooth:
         from kmeans_studio.imaging.poster import smooth_segments
 

@@ -15,7 +15,8 @@ import numpy as np
 
 from kmeans_studio.imaging.colour import OPPONENT_SRGB, Space, make_space, seen_space
 from kmeans_studio.imaging.indices import restore_exact
-from kmeans_studio.imaging.remap import make_entries, remap_rows
+from kmeans_studio.imaging.lookup import row_mapper
+from kmeans_studio.imaging.remap import make_entries
 from kmeans_studio.imaging.trellis.rows import MARGIN, Diffusion, make_lines
 from kmeans_studio.imaging.trellis.search import Choices, make_trail
 from kmeans_studio.imaging.trellis.states import GROUP, Prices, make_history, make_offers, pixels_per_byte
@@ -70,7 +71,7 @@ def _search_strips(
     space = _space(tuning, misfit)
     entries = make_entries(colours, space)
     # The nearest entry only decides which are on offer, so a space that is quicker to reach will do for it.
-    rough_entries = make_entries(colours, OPPONENT_SRGB)
+    find_nearest = yield from row_mapper(pixels, colours, OPPONENT_SRGB)
     offers = make_offers(entries, max(tuning.most_tint * misfit.typical_error, _LEAST_TINT))
     prices = _prices(tuning, len(colours))
     rule = _diffusion(tuning, misfit, settings.strength)
@@ -83,7 +84,7 @@ def _search_strips(
     def dither_rows(start: int, stop: int) -> None:
         rows = slice(max(0, start - lead_in), stop)
         strip = np.empty(pixels[rows].shape, np.uint8)
-        remap_rows(pixels[rows], OPPONENT_SRGB, rough_entries, strip)
+        find_nearest(pixels[rows], strip)
         lines = make_lines(width)
         protected = np.zeros((1 if protection is None else len(strip), len(lines.pixels)), np.uint8)
         if protection is not None:

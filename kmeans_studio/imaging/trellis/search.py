@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmeans_studio.imaging.colour import OPAQUE
 from kmeans_studio.imaging.remap import Entries
 from kmeans_studio.imaging.trellis.rows import MARGIN, Lines
 from kmeans_studio.imaging.trellis.states import GROUP, MOST_STATES, NEVER, History, Offers, Prices
@@ -31,11 +32,11 @@ from kmeans_studio.native.simd import (
 
 # Each pixel waits on the one before, so a row is cut into parts that take turns to keep the processor busy.
 PARTS = 4
+_BOUNDS = PARTS + 1
 _PATHS = PARTS * MOST_STATES
 _PATH_CHANNELS = 4 * _PATHS
-_PART_LANES = PARTS * GROUP
-_BOUNDS = PARTS + 1
 _GROUPS = MOST_STATES // GROUP
+_ALPHA = 3  # the last channel. Loops run to it and stop short if need be, since only a fixed count unrolls
 
 
 class Choices(NamedTuple):
@@ -47,12 +48,18 @@ class Choices(NamedTuple):
     history: History
 
 
+class Extent(NamedTuple):
+    """How much there is to search. Where these are constants, the compiler drops what is not needed."""
+
+    has_alpha: bool
+    copy_groups: int
+
+
 class Trail(NamedTuple):
     """What the search notes at each pixel, to find its way back."""
 
     leaders: np.ndarray  # (width,) uint8: the state in which the best path ends
-    fresh: np.ndarray  # (width, 8) uint8: a bit for each state, set if it started afresh
-    sources: np.ndarray  # for each group of copies, the row of the history that it reads
+    fresh: np.ndarray  # (width,) int64: a bit for each state, set if it started afresh
 
 
 class _Paths(NamedTuple):
@@ -60,25 +67,35 @@ class _Paths(NamedTuple):
 
     costs: np.ndarray  # (PARTS, MOST_STATES) in bits, over that of the leader one pixel back
     errors: np.ndarray  # (4, PARTS, MOST_STATES) the error left at the last pixel
-    run_entries: np.ndarray  # (PARTS, GROUP) the entry that each of the first states took there
-    run_prices: np.ndarray  # (PARTS, GROUP) and the price of taking it once more
+    run_entries: np.ndarray  # (PARTS, MOST_STATES) the entry that each of the first group's states took there
+    run_prices: np.ndarray  # (PARTS, MOST_STATES) and the price of taking it once more
 
 
 class _Pixel(NamedTuple):
     """What all states need to know about one pixel."""
 
+    x: int
+    nearest: int  # its nearest entry
     aim: np.ndarray  # (4,)
     inherited: np.ndarray  # (4,) the leader's error
     leader_cost: float
-    carry: float
+    carry: float  # the share of its error that the pixel on the left passes on
     weight: float
-    first_allowed: int  # the range of entries that it may take
-    last_allowed: int
-    is_limited: bool  # whether that leaves any out
+    has_alpha: bool
+    allowed: int  # with alpha, how many of the entries it may take
+
+
+class _Shown(NamedTuple):
+    """What a group of states would show at one pixel."""
+
+    numbers: Vector  # entries
+    colours: np.ndarray  # holds their coordinates
+    place: int  # from here,
+    stride: int  # with this step from one channel to the next
 
 
 def make_trail(width: int) -> Trail:
-    return Trail(np.zeros(width, np.uint8), np.zeros((width, _GROUPS), np.uint8), np.zeros(_GROUPS, np.int64))
+    return Trail(np.zeros(width, np.uint8), np.zeros(width, np.int64))
 
 
 @inline
@@ -93,36 +110,69 @@ def part_start(part: int, width: int, y: int) -> int:
 
 
 @inline
-def _extend(
-    paths: _Paths,
-    first: int,
-    start_price: Vector,
-    stay_price: Vector,
-    numbers: Vector,
-    colours: np.ndarray,
-    place: int,
-    stride: int,
-    channels: int,
-    pixel: _Pixel,
-) -> tuple[Vector, Vector]:
-    """Extend the `GROUP` paths from `first` by one pixel. Returns their costs, and which started afresh.
+def _find_sources(history: History, y: int, sources: np.ndarray) -> None:
+    """For each group of copies, the first cell of the row that it reads."""
+    ring, cells = history.numbers.shape
+    sources[:] = 0
+    for group in range(len(history.rows_up)):
+        sources[group] = (y - history.rows_up[group]) % ring * cells
 
-    They would show the entries `numbers`, whose coordinates are in `colours` at `place`, `stride` apart.
-    """
+
+@inline
+def _extend(
+    paths: _Paths, first: int, start_price: Vector, stay_price: Vector, shown: _Shown, pixel: _Pixel
+) -> tuple[Vector, Vector]:
+    """Extend the `GROUP` paths from `first` by one pixel. Returns their costs, and which started afresh."""
     stay_cost = load(paths.costs, first, GROUP) - pixel.leader_cost + stay_price
     fresh = start_price < stay_cost
     squared = full(GROUP, -0.0, np.float32)
-    for channel in range(channels):
+    for channel in range(4):
+        if channel == _ALPHA and not pixel.has_alpha:
+            break
         own = channel * _PATHS + first
         earlier = where(fresh, pixel.inherited[channel], load(paths.errors, own, GROUP))
-        error = earlier * pixel.carry + (pixel.aim[channel] - load(colours, place + channel * stride, GROUP))
+        colour = load(shown.colours, shown.place + channel * shown.stride, GROUP)
+        error = earlier * pixel.carry + (pixel.aim[channel] - colour)
         squared += error * error
         store(paths.errors, own, error)
     cost = squared * pixel.weight + minimum(start_price, stay_cost)
-    if pixel.is_limited:
-        cost = where((numbers >= pixel.first_allowed) & (numbers <= pixel.last_allowed), cost, NEVER)
+    if not pixel.weight > 0:
+        cost = where(shown.numbers == pixel.nearest, cost, NEVER)
+    elif pixel.has_alpha:
+        cost = where(shown.numbers < pixel.allowed, cost, NEVER)
     store(paths.costs, first, cost)
     return cost, fresh
+
+
+@inline
+def _extend_entries(paths: _Paths, first: int, pixel: _Pixel, choices: Choices) -> tuple[Vector, Vector]:
+    """An entry's state stays, as a run, only while the same entry is on offer in its lane."""
+    offers = choices.offers
+    prices = choices.prices
+    numbers = load(offers.numbers, pixel.nearest * GROUP, GROUP)
+    run_price = load(paths.run_prices, first, GROUP)
+    start_price = full(GROUP, prices.literal, np.float32)
+    stay_price = where(numbers == load(paths.run_entries, first, GROUP), run_price, NEVER)
+    shown = _Shown(numbers, offers.colours, pixel.nearest * 4 * GROUP, GROUP)
+    cost, fresh = _extend(paths, first, start_price, stay_price, shown, pixel)
+    store(paths.run_entries, first, numbers)
+    store(paths.run_prices, first, where(fresh, prices.repeat, run_price * prices.repeat_decay))
+    return cost, fresh
+
+
+@inline
+def _extend_copies(
+    paths: _Paths, first: int, group: int, source: int, pixel: _Pixel, choices: Choices
+) -> tuple[Vector, Vector]:
+    """A copy can start only on a whole byte."""
+    history = choices.history
+    cell = int64(history.places[uint64(pixel.x)])
+    inside_byte = float32(NEVER if pixel.x & (history.per_byte - 1) else 0)
+    start_price = load(history.prices, group * GROUP, GROUP) + inside_byte
+    stay_price = full(GROUP, choices.prices.copy_step, np.float32)
+    numbers = convert(load(history.numbers, source + cell, GROUP), np.int32)
+    shown = _Shown(numbers, history.colours, 4 * source + cell, history.numbers.shape[1])
+    return _extend(paths, first, start_price, stay_price, shown, pixel)
 
 
 @inline
@@ -132,104 +182,77 @@ def _ranks(cost: Vector, first_state: int) -> Vector:
 
 
 @inline
-def _step(
-    paths: _Paths, part: int, x: int, nearest: int, pixel: _Pixel, channels: int, choices: Choices, trail: Trail
-) -> int:
-    """Extend every path of one part to pixel `x`, and return the new leader."""
-    offers, prices, history = choices.offers, choices.prices, choices.history
-    first = part * MOST_STATES
-
-    numbers = load(offers.numbers, nearest * GROUP, GROUP)
-    run_price = load(paths.run_prices, part * GROUP, GROUP)
-    start_price = full(GROUP, prices.literal, np.float32)
-    stay_price = where(numbers == load(paths.run_entries, part * GROUP, GROUP), run_price, NEVER)
-    place = nearest * channels * GROUP
-    cost, fresh = _extend(paths, first, start_price, stay_price, numbers, offers.colours, place, GROUP, channels, pixel)
-    store(paths.run_entries, part * GROUP, numbers)
-    store(paths.run_prices, part * GROUP, where(fresh, prices.repeat, run_price * prices.repeat_decay))
-    trail.fresh[uint64(x), 0] = bits(fresh)
-    ranks = _ranks(cost, 0)
-
-    cells = history.numbers.shape[1]
-    cell = int64(history.places[uint64(x)])
-    inside_byte = float32(NEVER if x & (history.per_byte - 1) else 0)
-    stay_price = full(GROUP, prices.copy_step, np.float32)
-    for group in range(len(history.rows_up)):
-        state = (group + 1) * GROUP
-        source = trail.sources[uint64(group)]
-        numbers = convert(load(history.numbers, source * cells + cell, GROUP), np.int32)
-        start_price = load(history.prices, group * GROUP, GROUP) + inside_byte
-        place = source * 4 * cells + cell
-        cost, fresh = _extend(
-            paths, first + state, start_price, stay_price, numbers, history.colours, place, cells, channels, pixel
-        )
-        trail.fresh[uint64(x), uint64(group + 1)] = bits(fresh)
-        ranks = minimum(ranks, _ranks(cost, state))
-    return lowest(ranks) & (MOST_STATES - 1)
-
-
-@inline
-def search_row(nearest: np.ndarray, y: int, channels: int, choices: Choices, lines: Lines, trail: Trail) -> None:
+def search_row(nearest: np.ndarray, y: int, extent: Extent, choices: Choices, lines: Lines, trail: Trail) -> None:
     """Fill in the trail for row `y`. `nearest` is (width,): each pixel's nearest entry."""
     paths = _Paths(
-        scratch(_PATHS, np.float32),
-        scratch(_PATH_CHANNELS, np.float32),
-        scratch(_PART_LANES, np.int32),
-        scratch(_PART_LANES, np.float32),
+        costs=scratch(_PATHS, np.float32),
+        errors=scratch(_PATH_CHANNELS, np.float32),
+        run_entries=scratch(_PATHS, np.int32),
+        run_prices=scratch(_PATHS, np.float32),
     )
-    aim = scratch(4, np.float32)
-    inherited = scratch(4, np.float32)
-    leaders = scratch(PARTS, np.int64)
-    bounds = scratch(_BOUNDS, np.int64)
-    paths.costs[:] = 2 * NEVER
+    paths.costs[:] = 4 * NEVER
     paths.errors[:] = 0
     paths.run_entries[:] = -1
     paths.run_prices[:] = 0
-    longest = 0
+    leaders = scratch(PARTS, np.int64)
+    bounds = scratch(_BOUNDS, np.int64)
     bounds[0] = 0
+    longest = 0
     for part in range(PARTS):
-        # A part starts as if led by a path that costs nothing and cannot be continued.
+        # A part starts as if led by its state 0, on a path that costs nothing and cannot be continued.
         leaders[part] = 0
         paths.costs[part * MOST_STATES] = 0
         bounds[part + 1] = part_start(part + 1, len(nearest), y)
         longest = max(longest, bounds[part + 1] - bounds[part])
+    sources = scratch(_GROUPS, np.int64)
+    _find_sources(choices.history, y, sources)
+    aim = scratch(4, np.float32)
+    inherited = scratch(4, np.float32)
 
-    entries = choices.entries
-    for group, rows_up in enumerate(choices.history.rows_up):
-        trail.sources[group] = (y - rows_up) % len(choices.history.numbers)
     for along in range(longest):
         for part in range(PARTS):
             x = bounds[part] + along
             if x >= bounds[part + 1]:
                 continue
+            first = part * MOST_STATES
+            leader = first + leaders[part]
             column = uint64(MARGIN + x)
-            leader = part * MOST_STATES + leaders[part]
-            for channel in range(channels):
+            for channel in range(4):
+                if channel == _ALPHA and not extent.has_alpha:
+                    break
                 aim[channel] = lines.aim[channel, column]
                 inherited[channel] = paths.errors[uint64(channel * _PATHS + leader)]
-            entry = int64(nearest[uint64(x)])
-            weight = lines.weight[column]
-            first_allowed = 0
-            last_allowed = 255
-            is_limited = False
-            if weight == 0:
-                first_allowed = last_allowed = entry
-                is_limited = True
-            elif channels == 4 and lines.pixels[column] >> 24 == 255:
-                last_allowed = entries.opaque - 1
-                is_limited = True
-            # The carry is the share that the pixel on the left passes on.
-            carry = lines.carry[uint64(MARGIN + x - 1)]
-            leader_cost = paths.costs[uint64(leader)]
-            pixel = _Pixel(aim, inherited, leader_cost, carry, weight, first_allowed, last_allowed, is_limited)
-            leaders[part] = _step(paths, part, x, entry, pixel, channels, choices, trail)
+            pixel = _Pixel(
+                x=x,
+                nearest=int64(nearest[uint64(x)]),
+                aim=aim,
+                inherited=inherited,
+                leader_cost=paths.costs[uint64(leader)],
+                carry=lines.carry[uint64(MARGIN + x - 1)],
+                weight=lines.weight[column],
+                has_alpha=extent.has_alpha,
+                allowed=choices.entries.opaque if lines.pixels[column] >= OPAQUE else choices.entries.size,
+            )
+
+            cost, fresh = _extend_entries(paths, first, pixel, choices)
+            ranks = _ranks(cost, 0)
+            fresh_bits = bits(fresh)
+            for group in range(extent.copy_groups):
+                state = (group + 1) * GROUP
+                cost, fresh = _extend_copies(paths, first + state, group, sources[group], pixel, choices)
+                ranks = minimum(ranks, _ranks(cost, state))
+                fresh_bits |= bits(fresh) << state
+            leaders[part] = lowest(ranks) & (MOST_STATES - 1)
             trail.leaders[uint64(x)] = leaders[part]
+            trail.fresh[uint64(x)] = fresh_bits
 
 
 @inline
-def follow_trail(trail: Trail, choices: Choices, row: np.ndarray) -> None:
+def follow_trail(trail: Trail, y: int, choices: Choices, row: np.ndarray) -> None:
     """Walk the best path back from the row's end. `row` comes in as the nearest entries, and leaves as the chosen."""
-    offers, history = choices.offers, choices.history
+    history = choices.history
+    sources = scratch(_GROUPS, np.int64)
+    _find_sources(history, y, sources)
     state = int64(0)
     started_afresh = True
     for x in range(len(row) - 1, -1, -1):
@@ -238,9 +261,9 @@ def follow_trail(trail: Trail, choices: Choices, row: np.ndarray) -> None:
         state = leader if started_afresh else state
         # Both are read and one is kept, which is quicker than a branch that cannot be foreseen.
         lane = state & (GROUP - 1)
-        offered = offers.numbers[row[here], uint64(lane)]
-        source = trail.sources[uint64((state >> 3) - 1 & (_GROUPS - 1))]
-        copied = history.numbers[uint64(source), uint64(history.places[here] + lane)]
+        offered = choices.offers.numbers.flat[uint64(row[here] * GROUP + lane)]
+        source = sources[uint64(state // GROUP - 1 & (_GROUPS - 1))]
+        copied = history.numbers.flat[uint64(source + history.places[here] + lane)]
         is_copy = int64(state >= GROUP)
         row[here] = offered + (copied - offered) * is_copy
-        started_afresh = trail.fresh.view(np.int64)[here, 0] >> state & 1 == 1
+        started_afresh = trail.fresh[here] >> state & 1 == 1

@@ -21,7 +21,7 @@ class Offers(NamedTuple):
     """For each entry, the `GROUP` entries that are offered to a pixel which is nearest to it."""
 
     numbers: np.ndarray  # (entries, GROUP) int32
-    colours: np.ndarray  # (entries, channels, GROUP) their coordinates
+    colours: np.ndarray  # (entries, 4, GROUP) their coordinates
 
 
 class Prices(NamedTuple):
@@ -73,7 +73,7 @@ def make_history(width: int, per_byte: int, rows_up: np.ndarray) -> History:
 def make_offers(entries: Entries, most_tint: float) -> Offers:
     """An entry that is more than `most_tint` off in colour is not offered: it would show as specks."""
     numbers = np.empty((entries.size, GROUP), np.int32)
-    colours = np.empty((entries.size, len(entries.table), GROUP), np.float32)
+    colours = np.zeros((entries.size, 4, GROUP), np.float32)
     gaps = np.full((GROUP + 1, entries.size), np.inf, np.float32)
     _deal_lanes(entries.table, float32(most_tint), gaps, Offers(numbers, colours))
     return Offers(numbers, colours)

@@ -4,10 +4,10 @@ import numpy as np
 
 from kmeans_studio.imaging.colour import Space
 from kmeans_studio.imaging.trellis.rows import MARGIN, Diffusion, Lines, aim_row, pass_error_down, read_row
-from kmeans_studio.imaging.trellis.search import Choices, Trail, follow_trail, search_row
+from kmeans_studio.imaging.trellis.search import Choices, Extent, Trail, follow_trail, search_row
 from kmeans_studio.imaging.trellis.states import LEFTMOST
 from kmeans_studio.native.compiling import inline, kernel
-from kmeans_studio.native.scalars import int64, uint64
+from kmeans_studio.native.scalars import uint64
 
 
 @kernel
@@ -29,16 +29,16 @@ def dither_strip(
     """
     width = pixels.shape[1]
     channels = len(choices.entries.table)
+    copy_groups = len(choices.history.rows_up)
     for y in range(len(pixels)):
         row = indices[y]
         read_row(pixels[y], space, y == 0, lines)
         aim_row(width, channels, flat, protection[y % len(protection)], rule, lines)
-        # With a constant for the channels, the loops over them unroll.
-        if channels == 3:
-            search_row(row, y, int64(3), choices, lines, trail)
+        if channels == 3 and copy_groups == 1:  # the usual case, compiled by itself
+            search_row(row, y, Extent(False, 1), choices, lines, trail)
         else:
-            search_row(row, y, int64(4), choices, lines, trail)
-        follow_trail(trail, choices, row)
+            search_row(row, y, Extent(channels == 4, copy_groups), choices, lines, trail)
+        follow_trail(trail, y, choices, row)
         _show_row(row, y, choices, lines)
         for channel in range(channels):
             pass_error_down(width, channel, rule, lines)
