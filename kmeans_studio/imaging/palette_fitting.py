@@ -58,7 +58,8 @@ def fit_settings(k: int, settings: PaletteSettings, histogram: Histogram) -> Fit
         tol=0,
         relaxation=1.8,
         n_init=1 + min(effort.restarts // k, _MOST_RESTARTS),
-        min_gain=effort.min_gain,
+        # Plain squared error is what sRGB is for, and the last iterations add little to it.
+        min_gain=effort.min_gain * (2.5 if settings.space == "srgb" and settings.effort == "balanced" else 1),
         swaps=swaps > 0,
         max_swaps=swaps,
     )
@@ -77,7 +78,9 @@ def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: Palett
     fitted = yield from _cluster(cloud, k, locked, settings)
     colours = _entries(cloud, fitted, locked)
     colours[:held] = locked
-    return PaletteFit(_use_every_entry(cloud, colours, k, held), fitted.history)
+    if len(colours) < k or not _all_surely_used(cloud, fitted, colours):
+        colours = _use_every_entry(cloud, colours, k, held)
+    return PaletteFit(colours, fitted.history)
 
 
 def given_palette(cloud: ColourCloud, colours: np.ndarray) -> PaletteFit:
@@ -161,6 +164,18 @@ def _keep_flat_colours(histogram: Histogram, labels: np.ndarray, colours: np.nda
     flat = histogram.flat[gaps.argmin(1)[is_flat]]
     same_kind = (flat >= OPAQUE) == (colours[clusters] >= OPAQUE)
     colours[clusters[same_kind]] = flat[same_kind]
+
+
+def _all_surely_used(cloud: ColourCloud, fitted: Fit, colours: np.ndarray) -> bool:
+    """A quick check on the innermost sample of each cluster, which nearly always keeps its entry."""
+    if len(np.unique(colours)) < len(colours):
+        return False
+    errors = squared_errors(cloud.points, fitted.labels, fitted.centers)
+    least = np.full(len(colours), np.inf)
+    np.minimum.at(least, fitted.labels, errors)
+    innermost = cloud.points[errors == least[fitted.labels]]
+    labels = nearest(innermost, cloud.locate(colours), frame=cloud.samples.frame)
+    return bool(np.bincount(labels, minlength=len(colours)).all())
 
 
 def _use_every_entry(cloud: ColourCloud, colours: np.ndarray, k: int, held: int) -> np.ndarray:

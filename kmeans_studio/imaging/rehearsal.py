@@ -3,7 +3,7 @@
 import numpy as np
 
 import kmeans_studio as ks
-from kmeans_studio.imaging import colour, histogram, indices, trellis
+from kmeans_studio.imaging import colour, histogram, indices, lookup, trellis
 from kmeans_studio.jobs import finish
 
 
@@ -20,6 +20,9 @@ def pixels() -> None:
         trellis.Misfit(0.1, 0.1, 0), flat, is_drawn=False, strength=1, thrift=0, copied_rows=1
     )
     mapped = finish(trellis.dither_automatically(packed[0], colours, settings))
+    # Only a large picture with many entries goes through a table.
+    plain = colour.pack(np.full((1024, 1024, 4), 255, np.uint8))
+    finish(lookup.nearest_entries(plain, packed[0, :2].ravel() | colour.OPAQUE, colour.SEEN))
     indices.psnr(packed, mapped, colours)
     indices.restore_exact(packed, mapped, colours, colours)
     indices.renumber(mapped, indices.count_indices(mapped, 4))

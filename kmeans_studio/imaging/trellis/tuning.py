@@ -15,7 +15,8 @@ from kmeans_studio.imaging.survey import scattered, size_share
 _ERROR_SAMPLES = 1024  # a thousand pixels settle a mean
 _SPARSE_PROBES = 2**16  # to find those among clear pixels
 _UNSEEN = 0.003  # a typical error this small is not worth more bits, however exact the rest of the picture is
-_USUAL_ERROR = 0.015  # that of a photo in about 64 colours
+_USUAL_ERROR = 0.015  # that of a photo in about 100 colours
+_MOST_FINENESS = 1.15
 
 
 class Tuning(NamedTuple):
@@ -48,8 +49,8 @@ class Tuning(NamedTuple):
 
 
 BEST_LOOK = Tuning(
-    bit_price=0.21,
-    smooth_weight=2.4,
+    bit_price=0.31,
+    smooth_weight=3.3,
     smooth_contrast=0.42,
     red_green=0.62,
     yellow_blue=0.8,
@@ -86,7 +87,7 @@ FEWEST_BYTES = BEST_LOOK._replace(
     colour_keep_busy=0.35,
     colour_keep_smooth=0.72,
     carry_smooth=0.55,
-    rightward=0.6,
+    rightward=0.55,
     limit=1.9,
     literal_bits=6.6,
     repeat=0.16,
@@ -178,14 +179,21 @@ def _visible_sample(pixels: np.ndarray) -> np.ndarray:
 
 def tuning_for(misfit: Misfit, pixels: int, is_drawn: bool, thrift: float) -> Tuning:
     """For a picture of so many `pixels`."""
+    size = size_share(pixels)
     # The finer the palette, the less anyone sees of a given share of its error.
-    fineness = np.sqrt(_USUAL_ERROR / misfit.tolerated_error)
-    best_look = _blend(THUMBNAIL, BEST_LOOK._replace(bit_price=BEST_LOOK.bit_price * fineness), size_share(pixels))
+    fineness = (_USUAL_ERROR / misfit.tolerated_error) ** 0.6
     if is_drawn:
         best_look = DRAWING
-    fewest_bytes = FEWEST_BYTES._replace(bit_price=max(FEWEST_BYTES.bit_price * fineness, best_look.bit_price))
-    coarseness = misfit.coarseness
-    return _blend(_blend(best_look, COARSE, coarseness), _blend(fewest_bytes, COARSE, 0.9 * coarseness), thrift)
+    else:
+        photo = BEST_LOOK._replace(bit_price=BEST_LOOK.bit_price * min(fineness, _MOST_FINENESS))
+        best_look = _blend(THUMBNAIL, photo, size)
+    # In a thumbnail, a whole eye is a few pixels, so smearing starts sooner.
+    highest_price = FEWEST_BYTES.bit_price * fineness * (0.4 + 0.6 * size)
+    fewest_bytes = FEWEST_BYTES._replace(bit_price=max(highest_price, best_look.bit_price))
+
+    best_look = _blend(best_look, COARSE, misfit.coarseness)
+    fewest_bytes = _blend(fewest_bytes, COARSE, 0.9 * misfit.coarseness)
+    return _blend(best_look, fewest_bytes, thrift)
 
 
 def _blend(start: Tuning, end: Tuning, share: float) -> Tuning:
