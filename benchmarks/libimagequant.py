@@ -8,6 +8,12 @@ import numpy as np
 _LIBRARY = ctypes.CDLL("libimagequant.so.0")
 for _name in ("liq_attr_create", "liq_image_create_rgba", "liq_quantize_image", "liq_get_palette"):
     getattr(_LIBRARY, _name).restype = c_void_p
+_COUNT_BYTES = 4  # a palette is its count, and then 256 RGBA entries
+
+
+def version():
+    number = _LIBRARY.liq_version()
+    return f"{number // 10_000}.{number // 100 % 100}.{number % 100}"
 
 
 def quantize(pixels, k, dither):
@@ -21,7 +27,7 @@ def quantize(pixels, k, dither):
     _LIBRARY.liq_set_dithering_level(result, c_float(dither))
     indices = np.empty((height, width), np.uint8)
     _LIBRARY.liq_write_remapped_image(result, image, c_void_p(indices.ctypes.data), c_size_t(indices.size))
-    palette = np.frombuffer(ctypes.string_at(_LIBRARY.liq_get_palette(result) + 4, 1024), np.uint8)
+    palette = np.frombuffer(ctypes.string_at(_LIBRARY.liq_get_palette(result) + _COUNT_BYTES, 256 * 4), np.uint8)
     _LIBRARY.liq_result_destroy(result)
     _LIBRARY.liq_image_destroy(image)
     _LIBRARY.liq_attr_destroy(options)

@@ -93,7 +93,8 @@ def _find_patches(histogram: Histogram, points: np.ndarray, fitted: Fit, errors:
         if sizes @ is_far < fewest:
             break
         seed = around[(urgency * is_far).argmax()]
-        is_near = ((axes - points[seed, :, None]) ** 2).sum(0) < _RADIUS**2
+        gaps = np.sqrt(((axes - points[seed, :, None]) ** 2).sum(0))
+        is_near = gaps < _RADIUS
         in_patch = is_far & is_near
         is_far &= ~is_near
         size = sizes @ in_patch
@@ -102,6 +103,7 @@ def _find_patches(histogram: Histogram, points: np.ndarray, fitted: Fit, errors:
             continue
         if size >= _SHARE * whole or chroma(points[seed] - fitted.centers[fitted.labels[seed]]) > _VIVID:
             patches.append(around[in_patch])
+            is_far &= gaps > 1.5 * _DISTANCE  # its rim and its shades are no second accent
     return patches
 
 

@@ -13,7 +13,9 @@ from kmeans_studio.imaging.histogram import Histogram
 # A palette must span the picture's colours, since dither can mix a lightness but not a missing hue.
 _PERCEPTUAL = seen_space(red_green=1.2, yellow_blue=1.25)
 _WEIGHT_POWER = 0.9  # under 1, so that a photo's wide plain areas do not take every entry
-_TRANSLUCENT_WEIGHT = 0.3  # soft edges are thin, and would take entries that only they can use
+_TRANSLUCENT_WEIGHT = 0.5  # soft edges are thin, and would take entries that only they can use
+_COLOURFUL = 0.08  # the chroma from which a colour has a hue to lose
+_SAME_HUE = np.radians(22)
 _GREY_CHROMA = 0.04  # what a grey counts as, when colours are weighed by their chroma
 
 
@@ -102,6 +104,15 @@ class ColourCloud:
         weights = plain**leaning.area_power * (_GREY_CHROMA + chroma(self.points)) ** leaning.chroma_power
         weights *= plain.sum() / weights.sum()
         return Samples(leaning.apply(self.points), weights + protected)
+
+    def lost_hues(self, centers: np.ndarray) -> float:
+        """The share of the colourful pixels whose hue none of the centres has."""
+        colourful = chroma(self.points) > _COLOURFUL
+        wanted = self.points[colourful, 1:3] @ [1, 1j]
+        offered = centers[chroma(centers) > 0.75 * _COLOURFUL, 1:3] @ [1, 1j]
+        is_lost = (np.abs(np.angle(wanted[:, None] / offered)) > _SAME_HUE).all(1)
+        counts = self.histogram.counts[colourful]
+        return float(counts @ is_lost / max(counts.sum(), 1))
 
 
 def chroma(points: np.ndarray) -> np.ndarray:

@@ -80,7 +80,9 @@ def _used_cells(pixels: np.ndarray) -> np.ndarray | None:
     """The numbers of the cells that (n,) packed pixels fall in, or None unless all of them are opaque."""
     ranges = chunks(len(pixels), 0.5, most=8)
     used = np.zeros((len(ranges), _CELLS), bool)
-    opaque = spread(_mark_cells, [(pixels[start:stop], marks) for (start, stop), marks in zip(ranges, used, strict=True)])
+    opaque = spread(
+        _mark_cells, [(pixels[start:stop], marks) for (start, stop), marks in zip(ranges, used, strict=True)]
+    )
     return np.flatnonzero(used.any(0)).astype(np.uint32) if all(opaque) else None
 
 

@@ -20,6 +20,7 @@ from kmeans_studio.jobs import Job
 from kmeans_studio.settings.fit import FitSettings
 
 _SMALL_K = 12  # up to here, one misplaced centre can be a whole hue
+_MAIN_HUE = 0.08  # the share of the colourful pixels that makes one
 _MOST_RESTARTS = 8
 _REFILLS = 3
 _BIN_SLACK = 2  # levels by which a bin's mean may differ from the flat colour that fills it
@@ -75,7 +76,7 @@ def fit_palette(cloud: ColourCloud, k: int, locked: np.ndarray, settings: Palett
     if free == 0 or len(others) <= free:
         return given_palette(cloud, np.concatenate([locked, others[:free]]))
 
-    fitted = yield from _cluster(cloud, k, locked, settings)
+    fitted = yield from _cluster_keeping_hues(cloud, k, locked, settings)
     colours = _entries(cloud, fitted, locked)
     colours[:held] = locked
     if len(colours) < k or not _all_surely_used(cloud, fitted, colours):
@@ -93,10 +94,22 @@ def given_palette(cloud: ColourCloud, colours: np.ndarray) -> PaletteFit:
     return PaletteFit(colours, (Iteration(centers, inertia, "start"),))
 
 
-def _cluster(cloud: ColourCloud, k: int, locked: np.ndarray, settings: PaletteSettings) -> Job[Fit]:
+def _cluster_keeping_hues(cloud: ColourCloud, k: int, locked: np.ndarray, settings: PaletteSettings) -> Job[Fit]:
+    """A locked colour takes an entry from the rest. That must cost the picture a shade, and not a main hue."""
+    leaning = cloud.leaning(k)
+    fitted = yield from _cluster(cloud, k, locked, settings, leaning)
+    if not len(locked) or leaning == UPRIGHT:
+        return fitted
+    lost = cloud.lost_hues(fitted.centers)
+    if lost < _MAIN_HUE:
+        return fitted
+    keener = leaning._replace(colour_scale=2 * leaning.colour_scale)
+    rival = yield from _cluster(cloud, k, locked, settings, keener)
+    return rival if lost - cloud.lost_hues(rival.centers) > _MAIN_HUE else fitted
+
+
+def _cluster(cloud: ColourCloud, k: int, locked: np.ndarray, settings: PaletteSettings, leaning: Leaning) -> Job[Fit]:
     """A fit whose centres are in the cloud's own space, whatever it leant towards on the way."""
-    # Locked colours leave the rest as few entries as a smaller K would.
-    leaning = cloud.leaning(max(k - len(locked), min(k, 5)))
     samples = cloud.leaning_samples(leaning)
     engine = fit_settings(k, settings, cloud.histogram)
     fixed = leaning.apply(cloud.locate(locked)) if len(locked) else None

@@ -94,7 +94,7 @@ FEWEST_BYTES = BEST_LOOK._replace(
     repeat_decay=0.62,
 )
 # Drawings are mostly flat or evenly shaded, where grain shows more, and costs more, than in a photo.
-DRAWING = FEWEST_BYTES._replace(bit_price=0.5)
+DRAWING = FEWEST_BYTES._replace(bit_price=0.55)
 # In a thumbnail, bytes hardly matter, and every pixel is detail that grain would hide.
 THUMBNAIL = BEST_LOOK._replace(
     bit_price=0.01,
