@@ -255,5 +255,5 @@ def test_a_kernel_cannot_allocate():
     def allocating():
         return np.zeros(3)
 
-    with pytest.raises(NumbaError, match="Only accept returning of array passed|NRT"):
+    with pytest.raises(NumbaError, match="Only accept returning of array passed"):
         allocating()

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.formats.decoding import decode
-from kmeans_studio.formats.file_kinds import ContentError
+from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.palettes.entries import build, check_count, one_line
 from kmeans_studio.formats.palettes.lines import join_lines
 from kmeans_studio.palette import OPAQUE, Colour, Palette, parse_colour, to_hex
@@ -40,7 +40,10 @@ def _parse(data: bytes) -> object:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise ContentError(f"its JSON is damaged or cut short at line {error.lineno}") from error
+        place = f"line {error.lineno}"
+        if found := text[error.pos :].partition("\n")[0]:
+            place += f", where it has {quoted(found)}"
+        raise ContentError(f"its JSON is damaged or cut short at {place}") from error
     except (ValueError, RecursionError) as error:
         raise ContentError("its JSON is damaged") from error
 
