@@ -20,7 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = Path(os.environ.get("KMEANS_STUDIO_VENV") or ROOT / ".venv").absolute()
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-EXTRAS = {"run": "[heic]", "test": "[test]", "lint": "[dev]"}
+EXTRAS = {"run": "", "test": "[test]", "lint": "[dev]"}
 LINTERS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
 
 # What Qt's wheels expect of a Linux system, and the Debian or Ubuntu package of each.
@@ -90,6 +90,8 @@ def install_project(task: str) -> None:
     # An older wheel is better than a newer release that needs a compiler.
     options = ["--quiet", "--prefer-binary", "--editable"]
     subprocess.run([*pip, "install", *options, f".{EXTRAS[task]}"], cwd=ROOT, check=True)
+    if subprocess.call([*pip, "install", *options, ".[heic]"], cwd=ROOT) != 0:
+        print("Carrying on without the HEIC decoder, which is optional.", file=sys.stderr)
     stamp.touch()
 
 
