@@ -20,7 +20,7 @@ from kmeans_studio.pipeline.preview.image import ImagePreview
 from kmeans_studio.pipeline.preview.scenes import MODES, Look, Viewport
 from kmeans_studio.pipeline.preview.table.points import PointPreview
 from kmeans_studio.pipeline.preview.table.scenes import PointLook
-from kmeans_studio.project import ImageProject
+from kmeans_studio.project.image import ImageProject
 from kmeans_studio.settings.image import DITHERS, Settings
 from kmeans_studio.settings.table import PointSettings
 from tests.making import RED, BLUE, animation, blobs, photo, sprite, stripes
