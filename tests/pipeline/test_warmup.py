@@ -44,14 +44,14 @@ with event.install_recorder("numba:compile") as compiling:
     for image in (photo(), sprite(), stripes([RED, BLUE]), film):
         for options in OPTIONS:
             quantize(image, **options)
-        for format in ("smallest", "gif"):
-            ks.compress(image, quality=30, format=format, effort="fast").encode()
+        ks.compress(image, quality=30, format="smallest", effort="fast").encode()
         preview = ImagePreview(quantize(image).picture)
         for mode in MODES:
             look = Look(Viewport(0, 0, 40, 40, 1), mode, boundaries=True, selected=(1,))
             finish(preview.draft(ImageProject(settings=Settings(k=9)), look))
             finish(preview.final(ImageProject(settings=Settings(k="auto")), look))
-    ks.compress(photo(), format="jpeg").encode()
+    for format in ("jpeg", "gif"):
+        ks.compress(photo(), format=format).encode()
 
     for points in (blobs(500, 2, 3), blobs(500, 40, 3), blobs(500, 40, 3).astype(np.float32)):
         preview = PointPreview(table_from_array(points, [f"x{axis}" for axis in range(points.shape[1])], "blobs"))
