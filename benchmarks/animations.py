@@ -103,6 +103,7 @@ def _our_files(clip):
     quantizer = Quantizer(Picture(clip.frames, durations=(clip.delay,) * len(clip.frames)))
     for k, thrift in _OUR_SETTINGS:
         yield finish(quantizer.run(Settings(k=k, thrift=thrift, format="gif"))).encode()
+    yield finish(quantizer.run(Settings(effort="best", format="gif"))).encode()
 
 
 def _measure(clip, references, data):

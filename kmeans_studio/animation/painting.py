@@ -50,7 +50,8 @@ class _Painter:
 
     def __init__(self, brief: Brief) -> None:
         self._brief = brief
-        self._eye = make_eye(brief.allowance.code_worth, brief.allowance.keeping, brief.strength)
+        allowed = brief.allowance
+        self._eye = make_eye(allowed.code_worth, allowed.keeping, brief.strength * allowed.diffusion)
         self._clear = len(brief.colours) - 1 if brief.colours[-1] < VISIBLE else NONE
         self._canvas = np.full(brief.frames.shape[1:], NONE, np.int16)
         self._canvas[brief.frames[0] < VISIBLE] = self._clear
