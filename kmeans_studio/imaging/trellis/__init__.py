@@ -108,7 +108,8 @@ def _space(tuning: Tuning, misfit: Misfit) -> Space:
 def _rows_to_copy(per_byte: int, settings: TrellisSettings) -> np.ndarray:
     # Whole bytes of several pixels can only shift by even steps, so copying the row just above makes pinstripes.
     nearest_row = 1 if per_byte == 1 or settings.is_drawn else 2
-    count = max(settings.copied_rows, 2 if settings.thrift > 0 or settings.is_drawn else 1)
+    # More rows are slower to search, and save a few bytes in a hundred.
+    count = max(settings.copied_rows, 2 if settings.is_drawn else 1, 1 + int(np.ceil(3 * settings.thrift)))
     return np.arange(nearest_row, nearest_row + count, dtype=np.int64)
 
 
