@@ -18,14 +18,16 @@ from tests.making import photo
 PRICES = Prices(*np.float32([9.3, 2.1, 0.8, 0.13]))
 CARRY = 0.5
 WEIGHT = 900.0
+SPECK_SHARE = 0.5
 
 
 def along_rows_only():
-    """No error goes down, and busy pixels are treated as smooth ones, so each row's search stands alone."""
+    """No error goes down, and every pixel counts as smooth, so each row's search stands alone."""
     nothing = np.zeros(4, np.float32)
     values = dict.fromkeys(Diffusion._fields, np.float32(0))
     values.update(gain_busy=nothing, gain_smooth=nothing, keep_busy=nothing, keep_smooth=nothing)
-    values.update(carry_busy=np.float32(CARRY), carry_smooth=np.float32(CARRY), smooth_contrast=np.float32(1))
+    values.update(carry_busy=np.float32(CARRY), carry_smooth=np.float32(CARRY), speck_share=np.float32(SPECK_SHARE))
+    values.update(smooth_contrast=np.float32(1e9))
     values.update(weight_busy=np.float32(WEIGHT), weight_smooth=np.float32(WEIGHT))
     return Diffusion(**values)
 
@@ -63,9 +65,11 @@ def plain_search(source, nearest, above, span, points, choices):
                 cost = before.cost + before.next_price
                 next_price = before.next_price * (PRICES.repeat_decay if name[0] == "run" else 1)
             error = source[x] - points[entry] + CARRY * before.error
+            speck = max((source[x] - points[entry]) ** 2 @ [1, 2.5, 2.5, 0] - 0.08**2, 0)
+            cost += WEIGHT * (error @ error + SPECK_SHARE * speck)
             is_allowed = entry < choices.entries.opaque or source[x, 3] != 0
             if is_allowed:
-                extended[name] = Path(cost + WEIGHT * error @ error, error, [*before.entries, entry], next_price)
+                extended[name] = Path(cost, error, [*before.entries, entry], next_price)
         paths = extended
         leader = min(paths.values(), key=lambda path: path.cost)
     return leader.entries

@@ -32,6 +32,7 @@ _PIXEL_COST = 15  # nanoseconds
 # coarse palette, error lives longer and takes more rows to build up.
 _LEAD_IN = 6
 _COARSE_LEAD_IN = 48
+_SPECKLESS_ERROR = 0.02  # with a finer palette there is always a nearer entry, so the search need not look for specks
 _LEAST_TINT = 0.02  # an entry this near in colour never shows as a speck
 
 
@@ -142,6 +143,7 @@ def _diffusion(tuning: Tuning, misfit: Misfit, strength: float) -> Diffusion:
         weight_busy=weight(tuning.bit_price),
         weight_smooth=weight(tuning.bit_price / tuning.smooth_weight),
         weight_protected=weight(5 * COARSE.bit_price),
+        speck_share=float32(tuning.speck_share if misfit.typical_error > _SPECKLESS_ERROR else 0),
         smooth_contrast=float32((tuning.smooth_contrast * misfit.tolerated_error) ** 2),
         rightward=float32(tuning.rightward),
         down_left=float32(downward * tuning.down_left),

@@ -26,6 +26,7 @@ class Diffusion(NamedTuple):
     weight_busy: float  # bits that a squared error of 1 is worth
     weight_smooth: float
     weight_protected: float
+    speck_share: float  # in a smooth area, the weight of a speck beside that of error
     smooth_contrast: float  # the squared contrast at which a pixel is half smooth and half busy
     rightward: float  # the shares of a pixel's error that go to each neighbour
     down_left: float
@@ -42,6 +43,7 @@ class Lines(NamedTuple):
     aim: np.ndarray  # (4, columns) the source, moved by that error
     shown: np.ndarray  # (4, columns) the coordinates of the entries chosen
     weight: np.ndarray  # bits for each unit of squared error; 0 pins a pixel to its nearest entry
+    speck_weight: np.ndarray  # the same for standing out from the source, which no neighbour makes up for
     carry: np.ndarray  # the share of its error that a path takes to the next pixel
     smoothness: np.ndarray  # from 0 to 1
     light_above: np.ndarray  # the lightness of the row above
@@ -53,7 +55,7 @@ class Lines(NamedTuple):
 def make_lines(width: int) -> Lines:
     columns = -(-width // LANES) * LANES + 2 * MARGIN
     by_channel = np.zeros((4, 4, columns), np.float32)
-    single = np.zeros((7, columns), np.float32)
+    single = np.zeros((8, columns), np.float32)
     return Lines(np.zeros(columns, np.uint32), *by_channel, *single)
 
 
@@ -110,7 +112,9 @@ def aim_row(width: int, channels: int, flat: np.ndarray, protection: np.ndarray,
         protected = convert(load(protection, x, LANES), np.float32) * (rule.weight_protected / 255)
 
         pinned = _is_pinned(lines.pixels, x, flat)
-        store(lines.weight, x, where(pinned, 0, maximum(weight, protected)))
+        weight = where(pinned, 0, maximum(weight, protected))
+        store(lines.weight, x, weight)
+        store(lines.speck_weight, x, weight * smoothness * rule.speck_share)
         store(lines.carry, x, where(pinned, 0, _between(rule.carry_busy, rule.carry_smooth, smoothness)))
         for channel in range(channels):
             place = channel * columns + x

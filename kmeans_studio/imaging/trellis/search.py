@@ -23,6 +23,7 @@ from kmeans_studio.native.simd import (
     lane_numbers,
     load,
     lowest,
+    maximum,
     minimum,
     reinterpret,
     scratch,
@@ -32,6 +33,8 @@ from kmeans_studio.native.simd import (
 
 # Each pixel waits on the one before, so a row is cut into parts that take turns to keep the processor busy.
 PARTS = 4
+_SPECK_DISTANCE = 0.08  # in Oklab
+_SPECK_TINT = 2.5  # colour counts for little in fine grain, but a lone dot shows all of it
 _BOUNDS = PARTS + 1
 _PATHS = PARTS * MOST_STATES
 _PATH_CHANNELS = 4 * _PATHS
@@ -77,10 +80,12 @@ class _Pixel(NamedTuple):
     x: int
     nearest: int  # its nearest entry
     aim: np.ndarray  # (4,)
+    source: np.ndarray  # (4,)
     inherited: np.ndarray  # (4,) the leader's error
     leader_cost: float
     carry: float  # the share of its error that the pixel on the left passes on
     weight: float
+    speck_weight: float
     has_alpha: bool
     allowed: int  # with alpha, how many of the entries it may take
 
@@ -119,6 +124,16 @@ def _find_sources(history: History, y: int, sources: np.ndarray) -> None:
 
 
 @inline
+def _speck(shown: _Shown, source: np.ndarray) -> Vector:
+    """By how much each entry's squared distance from the pixel itself passes what blends in as grain."""
+    squared = full(GROUP, -(_SPECK_DISTANCE**2), np.float32)
+    for channel in range(_ALPHA):
+        gap = source[channel] - load(shown.colours, shown.place + channel * shown.stride, GROUP)
+        squared += gap * gap * (_SPECK_TINT if channel else 1)
+    return maximum(squared, 0)
+
+
+@inline
 def _extend(
     paths: _Paths, first: int, start_price: Vector, stay_price: Vector, shown: _Shown, pixel: _Pixel
 ) -> tuple[Vector, Vector]:
@@ -136,6 +151,8 @@ def _extend(
         squared += error * error
         store(paths.errors, own, error)
     cost = squared * pixel.weight + minimum(start_price, stay_cost)
+    if pixel.speck_weight > 0:
+        cost += _speck(shown, pixel.source) * pixel.speck_weight
     if not pixel.weight > 0:
         cost = where(shown.numbers == pixel.nearest, cost, NEVER)
     elif pixel.has_alpha:
@@ -207,6 +224,7 @@ def search_row(nearest: np.ndarray, y: int, extent: Extent, choices: Choices, li
     sources = scratch(_GROUPS, np.int64)
     _find_sources(choices.history, y, sources)
     aim = scratch(4, np.float32)
+    source = scratch(4, np.float32)
     inherited = scratch(4, np.float32)
 
     for along in range(longest):
@@ -221,15 +239,18 @@ def search_row(nearest: np.ndarray, y: int, extent: Extent, choices: Choices, li
                 if channel == _ALPHA and not extent.has_alpha:
                     break
                 aim[channel] = lines.aim[channel, column]
+                source[channel] = lines.source[channel, column]
                 inherited[channel] = paths.errors[uint64(channel * _PATHS + leader)]
             pixel = _Pixel(
                 x=x,
                 nearest=int64(nearest[uint64(x)]),
                 aim=aim,
+                source=source,
                 inherited=inherited,
                 leader_cost=paths.costs[uint64(leader)],
                 carry=lines.carry[uint64(MARGIN + x - 1)],
                 weight=lines.weight[column],
+                speck_weight=lines.speck_weight[column],
                 has_alpha=extent.has_alpha,
                 allowed=choices.entries.opaque if lines.pixels[column] >= OPAQUE else choices.entries.size,
             )

@@ -24,7 +24,7 @@ class Tuning(NamedTuple):
 
     bit_price: float  # the squared error that one bit is worth in a busy area, in typical squared errors
     smooth_weight: float  # how many times as much error costs in a smooth area
-    smooth_contrast: float
+    smooth_contrast: float  # the step of lightness at which a pixel is half smooth and half busy
     red_green: float  # the scales of the colour axes: the eye resolves colour less finely than lightness
     yellow_blue: float
     light_gain_busy: float
@@ -40,7 +40,8 @@ class Tuning(NamedTuple):
     rightward: float
     down_left: float  # as a share of what goes down
     limit: float
-    most_tint: float
+    most_tint: float  # an entry that is further off in colour is not offered
+    speck_share: float
     literal_bits: float  # besides the logarithm of the number of colours
     packed_literal_bits: float  # the same, where a byte holds several pixels
     repeat: float  # as a share of a literal
@@ -50,7 +51,7 @@ class Tuning(NamedTuple):
 
 BEST_LOOK = Tuning(
     bit_price=0.31,
-    smooth_weight=3.3,
+    smooth_weight=3.6,
     smooth_contrast=0.42,
     red_green=0.62,
     yellow_blue=0.8,
@@ -68,6 +69,7 @@ BEST_LOOK = Tuning(
     down_left=0.2,
     limit=2.8,
     most_tint=3.2,
+    speck_share=1.0,
     literal_bits=5.4,
     packed_literal_bits=6.0,
     repeat=0.2,
@@ -89,6 +91,7 @@ FEWEST_BYTES = BEST_LOOK._replace(
     carry_smooth=0.55,
     rightward=0.55,
     limit=1.9,
+    speck_share=0.3,
     literal_bits=6.6,
     repeat=0.16,
     repeat_decay=0.62,
@@ -121,6 +124,7 @@ COARSE = BEST_LOOK._replace(
     down_left=0.35,
     limit=5.0,
     most_tint=8.0,
+    speck_share=0.0,
 )
 
 
