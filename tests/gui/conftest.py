@@ -65,14 +65,14 @@ class User:
         return self.actions.get(name) or self.window.findChild(QAction, name)
 
     def until(self, done):
-        self.qtbot.waitUntil(lambda: bool(done()), timeout=120_000)
+        self.qtbot.waitUntil(lambda: bool(done()), timeout=60_000)
 
     def settle(self):
         def check():
             busy = {name: lane.progress for name, lane in vars(self.window.services.lanes).items() if lane.busy}
             assert self.window.idle, f"lanes {busy}, {self.window.page and self.work.project}"
 
-        self.qtbot.waitUntil(check, timeout=120_000)
+        self.qtbot.waitUntil(check, timeout=60_000)
 
     def drop(self, *things, wait=True):
         mime = things[0] if isinstance(things[0], QMimeData) else QMimeData()

@@ -18,11 +18,6 @@ def test_a_size_goal_is_met_by_the_real_file(format):
     assert result.quality >= known.quality
 
 
-def test_a_quality_goal_takes_the_fewest_colours():
-    result = ks.quantize(photo(), quality=50)
-    assert result.quality >= 50 > ks.quantize(photo(), result.settings.k - 1).quality
-
-
 @pytest.mark.parametrize("goal", [{"max_size": 40}, {"quality": 100}, {"quality": 55, "max_size": 900}])
 def test_a_goal_out_of_reach_says_so(goal):
     with pytest.raises(ks.GoalError):

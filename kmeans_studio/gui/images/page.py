@@ -28,7 +28,7 @@ from kmeans_studio.pipeline.image import edits
 from kmeans_studio.pipeline.preview.scenes import COLOUR_PROJECTIONS
 
 _SIZE_TIP = "File size and quality against K. Click to adopt a K."
-_LEAST_SIDE = 270
+_LEAST_SIDE = 256
 
 
 class ImagePage(Page):

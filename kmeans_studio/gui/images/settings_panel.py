@@ -1,7 +1,7 @@
 """The settings of an image. The plain rows are made from the table of options."""
 
 from dataclasses import replace
-from math import ceil
+from math import ceil, floor
 
 from PySide6.QtWidgets import QComboBox, QCompleter, QDoubleSpinBox
 
@@ -133,11 +133,13 @@ class SettingsPanel(SettingsForm):
         self._work.reframe("Resize", lambda settings: IMAGE_OPTIONS.make(options, replace(settings, resize=None)))
 
     def _choose_goal(self) -> None:
-        """A size goal starts from one that can be met."""
+        """A goal starts from the result on show, so that it can be met."""
         measured = self._figures.current
         max_size = 1000 * ceil(measured.size / 1000) if measured else 100_000
+        reached = measured.quality if measured and measured.quality is not None else DEFAULT_QUALITY
+        quality = min(DEFAULT_QUALITY, max(0, floor(reached)))
         goal = self.goal.currentData()
-        self._set_goal(max_size if goal == "max_size" else None, DEFAULT_QUALITY if goal == "quality" else None, False)
+        self._set_goal(max_size if goal == "max_size" else None, quality if goal == "quality" else None, False)
 
     def _set_goal(self, max_size: int | None, quality: float | None, merges: bool) -> None:
         work = self._work

@@ -55,7 +55,7 @@ class ImagePreview:
         self.rough = layers.rough_layer(source)
         self._shared = shared
         self._quantizer = Quantizer(source)
-        self._run = Stage(Quantizer.run)
+        self._run = Stage(Quantizer.run, keep=2)  # so that Cancel and Undo are at once
         self._compress = Stage(_compress, keep=12)
         self._decode = Stage(_decode)
         self._walk = Stage(_walk)
