@@ -1,6 +1,5 @@
 """The examples in the README and the manual run, and their links and options exist."""
 
-import os
 import re
 import subprocess
 import sys
@@ -10,10 +9,11 @@ import numpy as np
 import pytest
 
 from kmeans_studio.cli.parser import command_parser
-from tests.making import SEVEN, photo, saved, sprite
+from kmeans_studio.shell import quoted
+from tests.making import SEVEN, animation, photo, saved, sprite
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
 
 
 def examples(language):
@@ -24,12 +24,13 @@ def examples(language):
 
 
 @pytest.fixture
-def inputs(tmp_path, monkeypatch):
+def inputs(tmp_path, monkeypatch, kernels):
     monkeypatch.chdir(tmp_path)
     for name in ("photo.png", "photos/a.png"):
         saved(photo(), tmp_path / name)
     for seed in range(2):
         saved(sprite(seed=seed), tmp_path / "sprites" / f"{seed}.png")
+    animation(tmp_path / "clip.gif")
     np.savetxt("points.csv", SEVEN, "%g", ",", header="x,y", comments="")
 
 
@@ -38,21 +39,36 @@ def test_python_examples(code, inputs):
     exec(code, {})
 
 
-@pytest.mark.skipif(os.name == "nt", reason="the examples are for a POSIX shell")
 @pytest.mark.parametrize("code", examples("sh"))
 def test_shell_examples(code, inputs):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(["sh", "-ec", code], capture_output=True, text=True, env=os.environ | {"PATH": path})
-    assert done.returncode == 0, done.stderr
+    """In sh, and on Windows in cmd.exe."""
+    program = quoted([sys.executable, "-m", "kmeans_studio"])
+    for line in code.splitlines():
+        done = subprocess.run(line.replace("kmeans-studio", program, 1), shell=True, capture_output=True)
+        assert done.returncode == 0, (line, done.stderr)
 
 
 def test_links_lead_somewhere():
-    links = [path.parent / link for path, text in PAGES.items() for link in re.findall(r"\]\(([^)#]+)", text)]
+    links = [path.parent / link for path, text in PAGES.items() for link in re.findall(r"\]\((?!https:)([^)#]+)", text)]
     assert links
     assert not [link for link in links if not link.exists()]
 
 
-def test_the_options_in_the_manual_exist():
-    ours = re.sub(r"### From pngquant.*?(?=\n## )", "", PAGES[ROOT / "docs" / "command-line.md"], flags=re.S)
-    known = "".join(command_parser(command).format_help() for command in ("quantize", "cluster"))
-    assert set(re.findall(r"--[a-z][a-z-]+", ours)) <= set(re.findall(r"--[a-z][a-z-]+", known))
+def test_the_manual_and_the_commands_have_the_same_options():
+    def flags(text):
+        return set(re.findall(r"--[a-z][a-z-]+", text))
+
+    pages = (
+        "how-to",
+        "command-line",
+        "projects",
+        "compress",
+        "animations",
+        "tables",
+        "formats-tables",
+        "formats-palettes",
+    )
+    manual = "".join(PAGES[ROOT / "docs" / f"{page}.md"].partition("## Coming from pngquant")[0] for page in pages)
+    helps = "".join(command_parser(command).format_help() for command in ("quantize", "compress", "cluster"))
+    assert flags(manual) <= flags(helps)
+    assert {flag for flag in flags(helps) if not flag.startswith("--no-")} <= flags(manual)

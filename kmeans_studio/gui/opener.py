@@ -17,7 +17,7 @@ from kmeans_studio.gui.reading import Reader, read_image_data, read_paths, read_
 from kmeans_studio.gui.services import Services
 from kmeans_studio.gui.views.message_bar import Choice
 from kmeans_studio.gui.views.welcome import PHOTOS
-from kmeans_studio.pipeline.opened import Answers
+from kmeans_studio.pipeline.opened import Answers, UnreadTableError
 from kmeans_studio.pipeline.table.examples import POINT_SAMPLES
 from kmeans_studio.project.base import Project, Source
 from kmeans_studio.project.files import PROJECT_SUFFIX
@@ -121,11 +121,19 @@ class Opener(QObject):
             return [(f"Page {page}", partial(again, replace(answers, frame=page))) for page in pages]
         if isinstance(error, MissingSourceError):
             return [("Find it…", partial(self._find, error.path, answers, again))]
-        option = getattr(error, "option", "")  # of an ambiguous table, whose reader need not be imported to ask
-        return [
-            (label, partial(again, replace(answers, reading={**answers.reading, option: value})))
-            for label, value in getattr(error, "choices", ())
-        ]
+        if not isinstance(error, UnreadTableError):
+            return []
+        readings = error.readings.items()
+        suggested: list[Choice] = [(label, partial(again, replace(answers, reading=way))) for label, way in readings]
+        return [*suggested, ("Read as…", partial(self._ask_how_to_read, error.project, answers, again))]
+
+    def _ask_how_to_read(self, project: TableProject, answers: Answers, again: Callable[[Answers], None]) -> None:
+        from kmeans_studio.gui.points.read_as import ReadAsDialog  # most launches never need it
+
+        source = project.source.paths[0] if project.source.data is None else project.source.data
+        dialog = ReadAsDialog(self._services.dialogs.window, self._services.lanes.opening, source, project.reading)
+        dialog.options_chosen.connect(lambda reading: again(replace(answers, reading=reading)))
+        dialog.open()
 
     def _find(self, missing: Path, answers: Answers, again: Callable[[Answers], None]) -> None:
         dialogs = self._services.dialogs

@@ -1,6 +1,6 @@
 """A page fills the window for one kind of source. It lays out its parts, and offers their actions to the menus."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -71,9 +71,20 @@ class Page(QWidget):
 
 def arrange_keyboard(whole: QWidget, shortcuts_first: ShortcutsFirst) -> None:
     """Tab follows the layout, and not the order in which the widgets were made."""
-    widgets = [widget for widget in whole.findChildren(QWidget) if widget.window() is whole.window()]
-    stops = [widget for widget in widgets if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy()]
+    stops = [widget for widget in _in_order(whole) if widget.focusPolicy() & Qt.FocusPolicy.TabFocus]
+    stops = [widget for widget in stops if not widget.focusProxy()]
     for first, second in pairwise(stops):
         QWidget.setTabOrder(first, second)
     for box in whole.findChildren(QAbstractSpinBox):
         box.installEventFilter(shortcuts_first)
+
+
+def _in_order(widget: QWidget) -> Iterator[QWidget]:
+    yield widget
+    children = widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
+    holder = widget if isinstance(widget, QSplitter) else widget.layout()
+    if holder is not None:
+        children.sort(key=holder.indexOf)
+    for child in children:
+        if not child.isWindow():
+            yield from _in_order(child)

@@ -64,9 +64,9 @@ class Text(QLabel):
             painter.drawText(area, self.alignment(), shown)
 
 
-def _box(direction: QBoxLayout.Direction, items: tuple[Item, ...], gap: int, box: W) -> W:
+def _box(direction: QBoxLayout.Direction, items: tuple[Item, ...], gap: int, box: W, margin: int = 0) -> W:
     layout = QBoxLayout(direction, box)
-    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(gap)
     for item in items:
         if item is None:
@@ -97,16 +97,17 @@ def fill_column(box: W, *items: Item, gap: int = GAP) -> W:
 
 def card(*items: Item, gap: int = GAP, margin: int = GAP) -> QFrame:
     """A column on a rounded panel."""
-    frame = fill_column(with_role(QFrame(), "card"), *items, gap=gap)
-    frame.setContentsMargins(margin, margin, margin, margin)
-    return frame
+    return fill_card(QFrame(), *items, gap=gap, margin=margin)
+
+
+def fill_card(frame: W, *items: Item, gap: int = GAP, margin: int = GAP) -> W:
+    # The margins are the layout's, as the style sheet resets a frame's own.
+    return _box(QBoxLayout.Direction.TopToBottom, items, gap, with_role(frame, "card"), margin)
 
 
 def group(*buttons: QToolButton) -> QFrame:
     """Buttons of which one is down, side by side in a trough."""
-    frame = fill_row(with_role(QFrame(), "group"), *buttons, gap=0)
-    frame.setContentsMargins(2, 2, 2, 2)
-    return frame
+    return _box(QBoxLayout.Direction.LeftToRight, buttons, 0, with_role(QFrame(), "group"), margin=2)
 
 
 def with_role(widget: W, role: str) -> W:

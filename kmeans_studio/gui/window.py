@@ -30,7 +30,7 @@ from kmeans_studio.gui.views.status_line import StatusLine
 from kmeans_studio.gui.views.welcome import Welcome, read_thumbnails
 from kmeans_studio.gui.widgets import ShortcutsFirst, column
 from kmeans_studio.native.warmup import get_ready
-from kmeans_studio.pipeline.opened import OpenedImage, OpenedTable
+from kmeans_studio.pipeline.opened import Opened, OpenedImage, OpenedTable
 from kmeans_studio.project.shelf import Shelved
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentWidget(page or self.welcome)
         self.toolbar.show_page(page)
         self.menus.show_page(page)
-        arrange_keyboard(self, self._shortcuts_first)
+        arrange_keyboard(self.centralWidget(), self._shortcuts_first)
         self._show_title()
         self._show_recent()
         return left if left and (left.has_edits or left.is_pasted) else None
@@ -163,9 +163,7 @@ class MainWindow(QMainWindow):
             left = self._switch(self.tables)
             self.tables.open(opened)
         else:
-            assert opened.palette is not None
-            self.images.work.take_palette(opened.palette)
-            self._resume()
+            self._take_addition(opened)
             return
         assert self.page is not None
         self.recent.watch(self.page.work.document, opened.project_file)
@@ -173,6 +171,16 @@ class MainWindow(QMainWindow):
         earlier = None if opened.is_saved_work else self.recent.edited_earlier(arrival.sources)
         is_read_again = opened.is_saved_work and opened.project_file is None
         self._offer_ways_back(None if left == earlier or is_read_again else left, earlier, opened.notices)
+
+    def _take_addition(self, opened: Opened) -> None:
+        """A palette or a model that came alone goes to the open work."""
+        self._resume()
+        if opened.palette is not None:
+            self.images.work.take_palette(opened.palette)
+        elif opened.model is not None and self.page is not None and self.page is self._tables:
+            self.tables.work.use_model(opened.model)
+        else:
+            self.services.messages.say("That is a saved model: open a table first, or drop the two together.")
 
     def _offer_ways_back(self, left: Shelved | None, earlier: Shelved | None, notices: tuple[str, ...] = ()) -> None:
         told = list(notices)

@@ -1,6 +1,7 @@
 """Whatever was dropped, pasted or named, sorted by kind and read. Importing this loads no kernel."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -8,24 +9,27 @@ from typing import Literal
 from kmeans_studio.errors import FileError, FrameChoiceError
 from kmeans_studio.formats.images.reading import IMAGE_SUFFIXES, is_image, read_image
 from kmeans_studio.formats.palettes import is_palette, read_palette
+from kmeans_studio.options.table import READING_OPTIONS
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.batch.inputs import Input, find_inputs
-from kmeans_studio.pipeline.opened import Answers, Opened, OpenedImage, OpenedTable
-from kmeans_studio.pipeline.outputs import is_folder
+from kmeans_studio.pipeline.opened import Answers, Opened, OpenedImage, OpenedTable, UnreadTableError
+from kmeans_studio.pipeline.outputs import is_file, is_folder
 from kmeans_studio.project.base import Project, Source
 from kmeans_studio.project.files import check_sources, is_project, load_project
 from kmeans_studio.project.image import ImageProject
 from kmeans_studio.project.table import TableProject
+from kmeans_studio.settings.table import PointSettings
 
 PASTED_IMAGE = "pasted image"
 _MOST_NAMED = 3
+_HEAD_BYTES = 256
 
 
 def open_paths(paths: Sequence[Path], answers: Answers) -> Opened:
     """A project comes first, then images with one palette, then a table. Anything else is named in a notice."""
     kinds = {path: _kind(path) for path in paths}
-    projects, images, tables, palettes = (
-        [path for path in kinds if kinds[path] == kind] for kind in ("project", "image", "table", "palette")
+    projects, images, tables, palettes, models = (
+        [path for path in kinds if kinds[path] == kind] for kind in ("project", "image", "table", "palette", "model")
     )
     if projects:
         used = projects[:1]
@@ -34,8 +38,12 @@ def open_paths(paths: Sequence[Path], answers: Answers) -> Opened:
         used = images + palettes[:1]
         opened = open_project(ImageProject(Source(tuple(images))), answers)
     elif tables:
-        used = tables[:1]
-        opened = open_project(TableProject(Source(tuple(used))), answers)
+        used = tables[:1] + models[:1]
+        settings = PointSettings(model=str(models[0])) if models else PointSettings()
+        opened = open_project(TableProject(Source((tables[0],)), settings=settings), answers)
+    elif models:
+        used = models[:1]
+        opened = Opened(model=models[0])
     elif palettes:
         used = palettes[:1]
         opened = Opened()
@@ -59,7 +67,7 @@ def open_saved(project: Project, answers: Answers) -> Opened:
 
 def open_project(project: Project, answers: Answers) -> Opened:
     if isinstance(project, TableProject):
-        return _open_table(replace(project, reading=replace(project.reading, **answers.reading)))  # type: ignore[arg-type]
+        return _open_table(replace(project, reading=answers.reading or project.reading))
     assert isinstance(project, ImageProject)
     return _open_images(replace(project, frame=answers.frame or project.frame))
 
@@ -77,16 +85,28 @@ def _open_images(project: ImageProject) -> OpenedImage:
 
 
 def _open_table(project: TableProject) -> OpenedTable:
-    from kmeans_studio.pipeline.table.sources import table_of  # images do not wait for the table readers
+    # Images do not wait for the table readers.
+    from kmeans_studio.formats.tables import AmbiguousTableError
+    from kmeans_studio.pipeline.table.sources import table_of
 
-    return OpenedTable(project=project, table=table_of(project))
+    try:
+        return OpenedTable(project=project, table=table_of(project))
+    except AmbiguousTableError as error:
+        readings = {
+            label: READING_OPTIONS.make({error.option: value}, project.reading) for label, value in error.choices
+        }
+        raise UnreadTableError(error, project, readings) from error
+    except FileError as error:
+        raise UnreadTableError(error, project, {}) from error
 
 
-def _kind(path: Path) -> Literal["project", "image", "palette", "table", "other"]:
+def _kind(path: Path) -> Literal["project", "image", "palette", "table", "model", "other"]:
     if is_folder(path) or is_image(path):
         return "image"
     if is_project(path):
         return "project"
+    if _is_model(path):
+        return "model"
     if is_palette(path):
         return "palette"
     from kmeans_studio.formats.tables import is_table
@@ -94,6 +114,14 @@ def _kind(path: Path) -> Literal["project", "image", "palette", "table", "other"
     if is_table(path):
         return "table"
     return "image" if path.suffix.lower() in IMAGE_SUFFIXES else "other"
+
+
+def _is_model(path: Path) -> bool:
+    if path.suffix.lower() != ".json" or not is_file(path):
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return b"kmeans-studio model" in file.read(_HEAD_BYTES)
+    return False
 
 
 def _first_readable(inputs: Sequence[Input], frame: int | None) -> Picture:

@@ -1,7 +1,9 @@
 """A stage is a function that is remembered by its arguments, so no list of what it depends on is kept by hand."""
 
 from collections.abc import Callable, Hashable
+from functools import cache
 from inspect import get_annotations
+from operator import attrgetter
 from typing import Generic, TypeVar, TypeVarTuple
 
 from kmeans_studio.jobs import Job
@@ -41,4 +43,9 @@ class Stage(Generic[*Arguments, T]):
 
 def part_of(settings: object, part: type[T]) -> T:
     """A stage's own settings: each field of the class `part`, filled from the setting of the same name."""
-    return part(**{name: getattr(settings, name) for name in get_annotations(part)})
+    return part(*_reader_of(part)(settings))
+
+
+@cache
+def _reader_of(part: type) -> Callable[[object], tuple[object, ...]]:
+    return attrgetter(*get_annotations(part))

@@ -15,7 +15,7 @@ from kmeans_studio.gui.images.file_list import THUMBNAIL, FileList, FileRow
 from kmeans_studio.gui.images.open_image import OpenImage
 from kmeans_studio.gui.lanes import Task
 from kmeans_studio.gui.views.message_bar import Choice, Kind
-from kmeans_studio.gui.widgets import GAP, as_image, fill_column, named, set_quietly, with_role
+from kmeans_studio.gui.widgets import as_image, fill_card, named, set_quietly, with_role
 from kmeans_studio.phrases import count_of
 from kmeans_studio.pipeline.batch.inputs import Input
 from kmeans_studio.pipeline.batch.outcomes import Outcome, summarise
@@ -61,8 +61,7 @@ class BatchPanel(QFrame):
         self._export_button = named(QPushButton("Export all"), "Export all", "Save every image as this one is shown.")
         self.stop = named(QPushButton("Stop"), "Stop exporting")
         buttons = (self.compress_button, self._export_button, self.stop)
-        fill_column(with_role(self, "card"), (self.list, 1), self.shared, self.skip, *buttons, gap=5)
-        self.setContentsMargins(GAP, GAP, GAP, GAP)
+        fill_card(self, (self.list, 1), self.shared, self.skip, *buttons, gap=5)
 
         self.list.chosen.connect(lambda number: work.show_file(work.inputs[number].path))
         self.shared.toggled.connect(self._share)

@@ -13,6 +13,7 @@ from kmeans_studio.gui.widgets import GAP, as_tip, named
 from kmeans_studio.phrases import format_size
 
 THUMBNAIL = 44
+_ROOM_FOR_THUMBNAIL = 170
 
 
 @dataclass
@@ -69,7 +70,8 @@ class _RowPainter(QStyledItemDelegate):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(mix(option.palette.color(Role.Base), option.palette.color(Role.Highlight), 0.2))
             painter.drawRoundedRect(rect, 6, 6)
-        if row.thumbnail is not None:
+        has_room = rect.width() > _ROOM_FOR_THUMBNAIL
+        if has_room and row.thumbnail is not None:
             size = row.thumbnail.size().scaled(THUMBNAIL, THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio)
             place = QRect(rect.topLeft(), size)
             place.moveCenter(QRect(rect.left() + 4, rect.top(), THUMBNAIL, rect.height()).center())
@@ -85,12 +87,11 @@ class _RowPainter(QStyledItemDelegate):
         ]
         lines = [line for line in every_line if line[0]]
         height = option.fontMetrics.height()
-        area = rect.adjusted(THUMBNAIL + GAP + 4, (rect.height() - height * len(lines)) // 2, -2, 0)
+        area = rect.adjusted(THUMBNAIL + GAP + 4 if has_room else 4, (rect.height() - height * len(lines)) // 2, -2, 0)
         for number, (text, colour, elide) in enumerate(lines):
             painter.setPen(QColor(colour))
-            painter.drawText(
-                area.translated(0, number * height), option.fontMetrics.elidedText(text, elide, area.width())
-            )
+            shown = option.fontMetrics.elidedText(text, elide, area.width())
+            painter.drawText(area.translated(0, number * height), Qt.TextFlag.TextSingleLine, shown)
 
 
 class FileList(QListView):
@@ -98,7 +99,7 @@ class FileList(QListView):
 
     def __init__(self) -> None:
         super().__init__(
-            objectName="file_list", uniformItemSizes=True, frameShape=QFrame.Shape.NoFrame, minimumWidth=130
+            objectName="file_list", uniformItemSizes=True, frameShape=QFrame.Shape.NoFrame, minimumWidth=120
         )
         named(self, "Files").setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._files = _Files(self)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QLabel
 
 from kmeans_studio.gui.actions import SEPARATOR, menu
@@ -28,7 +28,8 @@ from kmeans_studio.pipeline.image import edits
 from kmeans_studio.pipeline.preview.scenes import COLOUR_PROJECTIONS
 
 _SIZE_TIP = "File size and quality against K. Click to adopt a K."
-_LEAST_SIDE = 256
+_LEAST_SIDE = 256  # pixels, with text of the usual size
+_SIDE_LINES = 17  # the same, in lines of larger text
 
 
 class ImagePage(Page):
@@ -76,14 +77,20 @@ class ImagePage(Page):
         heading = row(QLabel("Colours"), (self._projection, 1), gap=2 * GAP)
         heading.setContentsMargins(GAP, 0, GAP, 0)
         plots = [(card(heading, (self.scatter, 1), gap=0), 240, True), (card(self.charts), 200, True)]
-        settings = card(self.form, margin=2 * GAP)
-        settings.setContentsMargins(2 * GAP, GAP + 2, 2 * GAP, GAP - 2)
-        upper = Scroller(column(self.card, settings, gap=GAP + 2), always_seen=self.card)
-        side = column(upper, (self.splitter("side", down, plots), 1), gap=GAP + 2)
-        side.setMinimumWidth(_LEAST_SIDE)
-        parts = [(self.batch, 215, False), (centre, 760, True), (side, 330, False)]
+        settings = card(self.form, margin=GAP + 3)
+        self._upper = Scroller(column(self.card, settings, gap=GAP + 2), always_seen=self.card)
+        self._side = side = column(self._upper, (self.splitter("side", down, plots), 1), gap=GAP + 2)
+        self._fit_side()
+        parts = [(self.batch, 225, False), (centre, 760, True), (side, 330, False)]
         fill_row(self, self.splitter("across", Qt.Orientation.Horizontal, parts))
         self.setContentsMargins(GAP + 2, 0, GAP + 2, 0)
+
+    def _fit_side(self) -> None:
+        self._side.setMinimumWidth(max(_LEAST_SIDE, _SIDE_LINES * self.fontMetrics().height()))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange and "_side" in vars(self):
+            self._fit_side()
 
     def _make_menus(self) -> PageMenus:
         exports = self.exports
@@ -120,6 +127,7 @@ class ImagePage(Page):
 
     def _show_state(self) -> None:
         project = self.work.project
+        self._upper.setVisible(not project.stepping)  # a step has no file, and the plots are what it is about
         self.charts.offer(self.elbow, not project.settings.exact_palette)
         self.charts.offer(self.tradeoff, not (project.settings.exact_palette or project.shared_palette))
 

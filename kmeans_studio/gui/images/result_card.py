@@ -4,13 +4,13 @@ from functools import partial
 from math import isinf
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QToolButton
 
 from kmeans_studio.gui.images.figures import Figures
 from kmeans_studio.gui.images.open_image import OpenImage
 from kmeans_studio.gui.theme import Role, colours
-from kmeans_studio.gui.widgets import GAP, Text, as_tip, fill_column, named, row, scaled_font, with_role
+from kmeans_studio.gui.widgets import GAP, Text, as_tip, fill_card, named, row, scaled_font, with_role
 from kmeans_studio.phrases import count_of, format_size, percent_change
 from kmeans_studio.pipeline.file_formats import format_of, label_of
 from kmeans_studio.pipeline.preview.measuring import Measured, Offer
@@ -36,8 +36,7 @@ class ResultCard(QFrame):
         )
         self.ask.clicked.connect(figures.ask_for_offers)
         choices = row(*((button, 1) for button in self.offers), (self.ask, 1), gap=4)
-        fill_column(with_role(self, "card"), row((self.sizes, 1), self.change), self.facts, self.note, choices, gap=3)
-        self.setContentsMargins(2 * GAP, GAP + 2, 2 * GAP, GAP + 4)
+        fill_card(self, row((self.sizes, 1), self.change), self.facts, self.note, choices, gap=3, margin=GAP + 3)
         self._choices = choices
         self._restyle()
         work.changed.connect(self._show)
@@ -49,6 +48,9 @@ class ResultCard(QFrame):
         if event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange) and "_choices" in vars(self):
             self._restyle()
             self._show()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show()
 
     def _restyle(self) -> None:
         self.sizes.setFont(scaled_font(self, 1.55, bold=True))
@@ -82,8 +84,10 @@ class ResultCard(QFrame):
         before = work.preview.source.file_size
         has_grown = measured is not None and before is not None and measured.size > before
         after = "…" if measured is None else format_size(measured.size)
-        self.sizes.setText(f"{format_size(before)} → {after}" if before else after)
         self.change.setText(percent_change(before, measured.size) if before and measured else "")
+        both = f"{format_size(before)} → {after}" if before else after
+        room = self.width() - self.change.sizeHint().width() - 4 * GAP
+        self.sizes.setText(both if self.sizes.fontMetrics().horizontalAdvance(both) <= room else after)
         self.facts.setText(self._facts(measured))
         self.note.setText(self._note(has_grown))
         _tint(self.change, colours().bad if has_grown else colours().good)
@@ -132,9 +136,9 @@ class ResultCard(QFrame):
         label = label_of(offer.format)
         size = "none" if offer.fault else "…" if offer.size is None else format_size(offer.size)
         button.setChecked(offer.format == self._chosen_format())
-        is_least = offer.size is not None and offer.size == least
-        if button.font().bold() != is_least:
-            button.setFont(scaled_font(self, 1, bold=is_least))
+        role = "least" if offer.size is not None and offer.size == least else "offer"
+        if button.property("role") != role:
+            with_role(button, role).style().polish(button)
         if button.text() == f"{label}\n{size}":
             return
         button.setText(f"{label}\n{size}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QColorDialog, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QColorDialog, QLineEdit, QMenu, QSizePolicy, QWidget
 
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.formats.palettes import BUILT_IN, NOTATIONS, READABLE_SUFFIXES, colour_as, palette_as, read_palette
@@ -32,7 +32,7 @@ class Workbench(QWidget):
         self.view = PaletteView()
         self.typed = QLineEdit(placeholderText=_LOCK_HINT, acceptDrops=False)
         named(self.typed, "Colour to lock", "Type a colour, or the word clear, and press Enter.")
-        self.typed.setMaximumWidth(self.fontMetrics().horizontalAdvance(_LOCK_HINT) + 26)
+        self.typed.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.typed.setMinimumWidth(56)
         self._make_lock_actions()
         self._make_edit_actions()
@@ -97,7 +97,7 @@ class Workbench(QWidget):
             self._ask_for_colour,
             keys="F2",
             icon="recolour",
-            tip="Recolour: show this entry's pixels in another colour. In a list, it needs one palette for all",
+            tip="Recolour: show this entry's pixels in another colour. Several files or scenes need one palette for all",
             on_screen=True,
         )
         self._merge = action(
@@ -155,8 +155,9 @@ class Workbench(QWidget):
         self.view.show_selected(work.selected)
 
         chosen = work.chosen_entries
-        # Each file of a list has colours of its own, which an edit could not name.
-        is_editable = not work.inputs or work.project.shared_palette or settings.exact_palette
+        # Each file of a list, and each scene of an animation, has colours of its own, which an edit could not name.
+        has_scenes = scene is not None and scene.result is not None and len(scene.result.scenes) > 1
+        is_editable = not has_scenes and (not work.inputs or work.project.shared_palette or settings.exact_palette)
         self._lock.setEnabled(bool(chosen))
         self._lock.setChecked(bool(chosen) and all(entry.locked for entry in chosen))
         self._pick.setChecked(work.look.tool == "pick")

@@ -8,7 +8,16 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QBuffer, QEvent, QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QImage, QNativeGestureEvent, QPaintDevice, QPainter, QPen, QSinglePointEvent
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QNativeGestureEvent,
+    QPaintDevice,
+    QPainter,
+    QPen,
+    QResizeEvent,
+    QSinglePointEvent,
+)
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
@@ -18,6 +27,8 @@ from kmeans_studio.gui.widgets import named, scaled_font
 SECOND_COLOUR = QColor("#e07b12")
 _LEAST_EXPORT = QSize(640, 420)
 _UNITS = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"))
+_LINES_FOR_TITLES = 9
+_LEAST_TICK_GAP = 20  # pixels
 _SIDES = ("left", "bottom", "right")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -36,6 +47,8 @@ class Axis(pg.AxisItem):
 
     def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
         spacing = super().tickSpacing(low, high, size)[0][0] if high != low else 1
+        while spacing * size < _LEAST_TICK_GAP * abs(high - low) and size > 0:  # or their labels would overlap
+            spacing *= 2
         return [(max(1, round(spacing)) if self.whole else spacing, 0)]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
@@ -104,6 +117,7 @@ class Chart(pg.PlotWidget):
         self.setAcceptDrops(False)  # drops belong to the window
         self.setAntialiasing(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.viewport().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for side in _SIDES:
             axis = self.item.getAxis(side)
             axis.enableAutoSIPrefix(False)
@@ -137,6 +151,17 @@ class Chart(pg.PlotWidget):
         self._titles |= titles
         for side, title in titles.items():
             self.item.getAxis(side).setLabel(html.escape(title), color=self.colour(Role.PlaceholderText).name())
+        self._fit_titles(self.height())
+
+    def _fit_titles(self, height: int) -> None:
+        """A low chart gives the room of its bottom title to its curve."""
+        has_room = height > _LINES_FOR_TITLES * self.fontMetrics().height()
+        self.item.getAxis("bottom").showLabel(has_room and bool(self._titles["bottom"]))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if "_titles" in vars(self):
+            self._fit_titles(self.height())
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -179,6 +204,7 @@ class Chart(pg.PlotWidget):
     def _paint_on(self, device: QPaintDevice, scale: int) -> None:
         area = QRectF(QPointF(), self.export_size().toSizeF())
         on_screen = self.item.geometry()
+        self._fit_titles(self.export_size().height())
         self.item.setGeometry(area)
         self.item.layout.activate()
         with QPainter(device) as painter:
@@ -186,4 +212,5 @@ class Chart(pg.PlotWidget):
             painter.scale(scale, scale)
             painter.fillRect(area, self.colour(Role.Base))
             self.scene().render(painter, area, area)
+        self._fit_titles(self.height())
         self.item.setGeometry(on_screen)

@@ -109,6 +109,9 @@ class ImageView(QWidget):
         zoom = min(self.width() / width, self.height() / height) * self.devicePixelRatioF()
         if zoom < 2:
             return zoom
+        beside = self.width() - width * floor(zoom) / self.devicePixelRatioF()
+        if beside > 2 * self.fontMetrics().horizontalAdvance("256 colours") + 2 * (20 + _TAG_INSET):
+            return min(floor(zoom), _MOST_ZOOM)
         # Small art keeps clear of the captions, and whole steps keep its pixels even.
         room = self.height() - 2 * (self._tag_height() + _TAG_INSET + 2)
         return min(max(1, floor(min(zoom, room / height * self.devicePixelRatioF()))), _MOST_ZOOM)

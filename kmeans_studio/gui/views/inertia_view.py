@@ -65,16 +65,15 @@ class InertiaView(Chart):
         low, high = (whole.min(), whole.max()) if len(whole) else (0, 1)
         margin = max(0.12 * (high - low), 0.004 * high) or 1
         right = max(len(whole) - 1, 1)
-        self.box.setRange(xRange=(-0.03 * right, 1.03 * right), yRange=(low - margin, high + margin), padding=0)
+        self.box.setRange(xRange=(-0.03 * right, 1.03 * right), yRange=(low - margin, high + 2 * margin), padding=0)
         title = _AXIS_TITLES.get(history[0].kind if history else "", "iteration")
-        if self._titles["bottom"] != title:
-            self.set_titles(bottom=title)
-
         text = f"J = {short_number(self.values[-1])}" if len(self.values) else ""
         if swaps := sum(history[step].kind == "swap" for step in steps):
-            text += f"; {count_of(swaps, 'swap')} (orange)"
+            title += f" (orange: {count_of(swaps, 'swap')})"
+        if self._titles["bottom"] != title:
+            self.set_titles(bottom=title)
         self._readout.setText(text)
-        self._readout.setPos(1.03 * right, high + margin)
+        self._readout.setPos(1.03 * right, high + 2 * margin)
         self.setAccessibleDescription(text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

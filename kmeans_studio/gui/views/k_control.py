@@ -93,6 +93,7 @@ class KControl(QWidget):
         super().__init__()
         self.slider = named(KSlider(), "K", "How many colours or clusters. The arrow keys step by one.")
         self.box = number_box("K as a number", "Type a number and press Enter.", 1, MAX_COLOURS)
+        self.box.setMaximumWidth(self.fontMetrics().horizontalAdvance("256") * 2 + 20)
         self._label = QLabel()
         self._label.setBuddy(self.slider)
         fill_row(self, self._label, (self.slider, 1), self.box, button(auto, raised=True))

@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from kmeans_studio.gui.widgets import with_role
 
+_MOST_OF_WINDOW = 0.46  # of its height, so that long contents do not flatten the charts
+
 
 class Scroller(QScrollArea):
     def __init__(self, contents: QWidget, always_seen: QWidget | None = None) -> None:
@@ -16,13 +18,14 @@ class Scroller(QScrollArea):
         self.setWidget(contents)
 
     def sizeHint(self) -> QSize:
-        return self._contents.sizeHint()
+        hint = self._contents.sizeHint()
+        return QSize(hint.width(), min(hint.height(), round(_MOST_OF_WINDOW * self.window().height())))
 
     def minimumSizeHint(self) -> QSize:
         height = self._always_seen.sizeHint().height() if self._always_seen else super().minimumSizeHint().height()
         return QSize(self._contents.minimumSizeHint().width(), height)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.LayoutRequest:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
             self.updateGeometry()
         return super().eventFilter(watched, event)

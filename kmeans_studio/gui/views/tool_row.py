@@ -32,8 +32,9 @@ class ToolRow(QWidget):
         shown = [[each for each in buttons if each.isVisibleTo(self)] for buttons in self._shrinking]
         texts = [sum(map(self._text_width, buttons)) for buttons in shown]
         with_text = [each for buttons in shown for each in buttons if each.toolButtonStyle() == _WITH_TEXT]
-        least = super().sizeHint().width() - sum(map(self._text_width, with_text))
-        needed = least + sum(texts)
+        text_shown = sum(map(self._text_width, with_text))
+        least = super().minimumSizeHint().width() - text_shown
+        needed = super().sizeHint().width() - text_shown + sum(texts)
         for buttons, text in zip(self._shrinking, texts, strict=True):
             fits = needed <= self.width()
             for each in buttons:

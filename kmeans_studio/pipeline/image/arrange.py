@@ -43,7 +43,8 @@ def source_numbers(entries: Sequence[Entry]) -> dict[Colour, int]:
 def arrange(mapped: Sequence[Colour], counts: np.ndarray, arranging: Arranging) -> tuple[tuple[Entry, ...], np.ndarray]:
     """For the colours that pixels were mapped to: the file's entries, and each mapped colour's number."""
     entries = _entries(dict(zip(mapped, counts.tolist(), strict=True)), arranging)
-    entries = _recoloured(entries, dict(arranging.recolour))
+    if arranging.recolour:
+        entries = _recoloured(entries, dict(arranging.recolour))
     entries = _ordered(entries, arranging.order)
     numbers = source_numbers(entries)
     return tuple(entries), np.array([numbers.get(colour, 0) for colour in mapped])
@@ -57,19 +58,18 @@ def _entries(pixels: dict[Colour, int], arranging: Arranging) -> list[Entry]:
     locked = set(arranging.locked)
     unclaimed = dict(pixels)
     entries = []
-    for place, colour in enumerate([*listed, *sorted(pixels, key=_alpha)]):
+    for place, colour in enumerate(listed):
         source = as_seen(colour)
-        if place < len(arranging.given):
-            is_kept = source in pixels  # even if it is unused, or listed twice
-        else:
-            is_kept = source in unclaimed and (unclaimed[source] > 0 or source in locked)
-        if not is_kept:
-            continue
-        is_from_palette = place < min(len(listed), len(palette))
-        name = palette.name(place) if is_from_palette else first_names.get(colour, "")
-        sources = (source,) if source in unclaimed else ()
-        entries.append(Entry(colour, name, unclaimed.pop(source, 0), source in locked, sources))
-    return entries
+        # A given colour stays even if it is listed twice.
+        if source in (pixels if arranging.given else unclaimed):
+            name = palette.name(place) if place < len(palette) else ""
+            sources = (source,) if source in unclaimed else ()
+            entries.append(Entry(colour, name, unclaimed.pop(source, 0), source in locked, sources))
+    return entries + [
+        Entry(colour, first_names.get(colour, ""), unclaimed[colour], colour in locked, (colour,))
+        for colour in sorted(unclaimed, key=_alpha)
+        if unclaimed[colour] > 0 or colour in locked
+    ]
 
 
 def _alpha(colour: Colour) -> int:
