@@ -38,13 +38,18 @@ class Details(QTabWidget):
         work.scene_changed.connect(self._fill)
         work.picked_changed.connect(self._show_picked)
 
+    def show_setup(self) -> None:
+        self.setTabVisible(self.indexOf(self.steps), False)
+        self.setCurrentWidget(self._setup_page)
+
     def _show_state(self) -> None:
         work = self._work
-        if work.is_stepping != self.isTabVisible(self.indexOf(self.steps)):
-            self.setTabVisible(self.indexOf(self.steps), work.is_stepping)
-            self.setCurrentWidget(self.steps if work.is_stepping else self._setup_page)
-        elif not work.is_open or (work.scene is None and not work.services.lanes.viewing.busy):
-            self.setCurrentWidget(self._setup_page)  # where an error can be mended
+        is_offered = self.isTabVisible(self.indexOf(self.steps))
+        if work.is_stepping and not is_offered:
+            self.setTabVisible(self.indexOf(self.steps), True)
+            self.setCurrentWidget(self.steps)
+        elif is_offered and not work.is_stepping:
+            self.show_setup()
         if work.scene is not None:
             self.setTabVisible(self.indexOf(self.counts), bool(other_columns(work.scene)))
 

@@ -223,6 +223,7 @@ class GridView(QTableView):
         self.setItemDelegate(self._painter)
         self.selectionModel().selectionChanged.connect(self.rows_selected)
         self.verticalHeader().hide()
+        self.setCornerWidget(QWidget())  # or the style draws a frame where the scroll bars meet
         self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

@@ -55,7 +55,8 @@ class Notes(QWidget):
         named(self.undo, button_text, button_tip)
         self.undo.setVisible(bool(button_text))
 
-        notices = " ".join(scene.points.notices)[:_MOST_LETTERS]
+        is_lesson = scene.lesson is not None or self._work.tool == "comparing"  # they need the room
+        notices = "" if is_lesson else " ".join(scene.points.notices)[:_MOST_LETTERS]
         is_unfolded = self._more.isChecked()
         for label, wanted in ((self.notices, not is_unfolded), (self._unfolded, is_unfolded)):
             label.setText(notices)

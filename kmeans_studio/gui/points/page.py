@@ -66,6 +66,7 @@ class TablePage(Page):
 
     def open(self, opened: OpenedTable) -> None:
         self._is_profile_sized_by_hand = False
+        self.details.show_setup()
         self.work.open(opened)
 
     @property
@@ -80,11 +81,14 @@ class TablePage(Page):
         down = Qt.Orientation.Vertical
         self._centre = QSplitter(down, childrenCollapsible=False, handleWidth=GAP + 2)
         self._centre.addWidget(column(self.notes, (self.panel, 1), gap=GAP + 2))
-        self._centre.addWidget(card(self.profile))
+        self._profile_card = card(self.profile)
+        self._centre.addWidget(self._profile_card)
         self._centre.setStretchFactor(0, 1)
-        side = self.splitter("table_side", down, [(card(self.details), 420, True), (card(self.charts), 260, True)])
-        side.setMinimumWidth(_LEAST_SIDE)
-        parts = [(self._centre, 900, True), (side, 370, True)]
+        self._side = self.splitter(
+            "table_side", down, [(card(self.details), 370, True), (card(self.charts), 310, True)]
+        )
+        self._side.setMinimumWidth(_LEAST_SIDE)
+        parts = [(self._centre, 900, True), (self._side, 370, True)]
         fill_row(self, self.splitter("table_across", Qt.Orientation.Horizontal, parts))
         self.setContentsMargins(GAP + 2, 0, GAP + 2, 0)
 
@@ -108,6 +112,8 @@ class TablePage(Page):
 
     def _show_state(self) -> None:
         work = self.work
+        for part in (self._side, self._profile_card):  # the comparison needs all the room, and they show another run
+            part.setVisible(work.tool != "comparing")
         is_read = not work.project.source.example
         self.read_as.setEnabled(is_read)
         self._read_as_button.setVisible(is_read and work.is_open)

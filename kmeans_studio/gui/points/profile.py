@@ -93,6 +93,8 @@ class ProfileView(GridView):
         for column in order:
             name = profile.columns[column]
             tip = f"{name}: {profile.separation[column]:.0%} of its variance lies between the clusters."
+            if name in scene.points.preparation.logged:
+                tip += " Its centres are means of logs, turned back, and so lie nearer the median than the mean."
             extremes = profile.centers[:, column]
             widest = -np.abs(extremes).max() if extremes.min(initial=0) < 0 else extremes.max(initial=0)
             headings.append(Heading(name, tip=tip, has_bars=True, widest=format(widest, format_of(column))))

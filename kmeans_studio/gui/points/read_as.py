@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLabel, QVBoxLayout, QWidget
 
 from kmeans_studio.gui.lanes import Lane, Task
 from kmeans_studio.gui.points.grid import Cell, GridView, Heading
 from kmeans_studio.gui.points.numbers import in_full
 from kmeans_studio.gui.theme import Role
-from kmeans_studio.gui.widgets import GAP, STRETCH, choice, column, row
+from kmeans_studio.gui.widgets import GAP, STRETCH, choice, column, named, row, with_role
 from kmeans_studio.phrases import count_of
 from kmeans_studio.settings.reading import TableOptions
 
@@ -92,7 +92,9 @@ class ReadAsDialog(QDialog):
         kinds = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel, accepted=self.accept, rejected=self.reject)
         self.read_button = buttons.button(kinds.Ok)
-        self.read_button.setText("Read")
+        with_role(self.read_button, "primary").setText("Read")
+        for push in buttons.buttons():
+            named(push, push.text().replace("&", "")).setIcon(QIcon())
         self.accepted.connect(lambda: self.options_chosen.emit(self.options))
         self.finished.connect(self._drop_task)
 

@@ -96,8 +96,10 @@ class RowsView(GridView):
         headings = [
             Heading("Row", widest=f"{len(points.complete):,}"),
             Heading("Cluster", is_number=False, widest=longest_tag),
-            *(Heading(column.name, is_number=column.kind != "text") for column in columns),
         ]
+        for place, column in enumerate(columns):
+            longest = max((cells[place] for cells in page(0)), key=len, default="")
+            headings.append(Heading(column.name, is_number=column.kind != "text", widest=f"{longest}0"))
         self.load(headings, count, cell)
 
     def _edited(self, row: int, place: int, text: str) -> None:

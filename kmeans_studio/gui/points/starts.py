@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QFont, QPainter, QPen, QPolygonF, QResizeEvent
+from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
@@ -18,8 +18,7 @@ from PySide6.QtWidgets import (
 
 from kmeans_studio.gui.points.grid import Index
 from kmeans_studio.gui.points.painting import as_qcolor, scale_of
-from kmeans_studio.gui.theme import Role, mix
-from kmeans_studio.gui.views.chart import SECOND_COLOUR
+from kmeans_studio.gui.theme import Role, colours, mix
 from kmeans_studio.gui.views.scatter_view import paint_segments
 from kmeans_studio.gui.widgets import GAP, named
 from kmeans_studio.pipeline.preview.table.narration import format_inertia
@@ -27,6 +26,7 @@ from kmeans_studio.pipeline.preview.table.scenes import Comparison, Ending, Way
 
 WAY_NAMES = {"positions": "Random positions", "random": "Random points", "k-means++": "k-means++"}
 _INSET = 8
+_LONGEST_VERDICT = "local minimum, +100%"
 
 
 def verdict(ending: Ending) -> str:
@@ -43,11 +43,14 @@ class _EndingPainter(QStyledItemDelegate):
         self.way: Way | None = None
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        """Two cards and the edge of a third, if they can be that tall and still be read."""
+        """As many across as can be read, and at least two down."""
         viewport = self._view.viewport()
+        width = self._view.width() - self._view.verticalScrollBar().sizeHint().width() - 2
+        least = option.fontMetrics.horizontalAdvance(_LONGEST_VERDICT) + 3 * _INSET
+        width //= 2 if width >= 2 * least else 1
         text = 2 * option.fontMetrics.height() + 3 * _INSET
-        height = min(viewport.height() * 0.47, 0.8 * viewport.width() + text)
-        return QSize(1, round(max(height, text + 80)))
+        height = min(0.47 * viewport.height(), 0.65 * width + text)
+        return QSize(width, round(max(height, text + 80)))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         if self.comparison is None or self.way is None:
@@ -57,10 +60,10 @@ class _EndingPainter(QStyledItemDelegate):
         is_lit = option.state & (QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        card = QRectF(option.rect).adjusted(1, 1, -1, -GAP)
+        card = QRectF(option.rect).adjusted(1, 1, -GAP, -GAP)
         edge = mix(palette.color(Role.Base), palette.color(Role.Text), 0.16)
         painter.setPen(QPen(palette.color(Role.Highlight), 2) if is_lit else QPen(edge, 1))
-        painter.setBrush(palette.color(Role.Base))
+        painter.setBrush(palette.color(Role.AlternateBase))
         painter.drawRoundedRect(card, 6, 6)
 
         inside = card.adjusted(_INSET, _INSET - 2, -_INSET, -_INSET)
@@ -79,8 +82,7 @@ class _EndingPainter(QStyledItemDelegate):
         painter.setFont(option.font)
         painter.setPen(option.palette.color(Role.PlaceholderText))
         painter.drawText(area, Qt.AlignmentFlag.AlignRight, f"{ending.times} of {self.way.tries}")
-        warning = mix(SECOND_COLOUR, option.palette.color(Role.Text), 0.2)
-        painter.setPen(option.palette.color(Role.Highlight) if ending.is_best else warning)
+        painter.setPen(QColor(colours().good if ending.is_best else colours().bad))
         second_line = area.adjusted(0, option.fontMetrics.height(), 0, 0)
         painter.drawText(second_line, Qt.AlignmentFlag.AlignLeft, verdict(ending))
 
@@ -131,13 +133,14 @@ class WayColumn(QWidget):
         self.list = named(_Endings(frameShape=QFrame.Shape.NoFrame, mouseTracking=True), f"Endings from {name}")
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setStyleSheet("QListWidget { background: transparent; border: none; }")
+        self.list.setFlow(QListWidget.Flow.LeftToRight)
+        self.list.setWrapping(True)
         self.list.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self._painter = _EndingPainter(self.list)
         self.list.setItemDelegate(self._painter)
         self.list.itemClicked.connect(self._choose)
         self.list.itemActivated.connect(self._choose)
-        layout = QVBoxLayout(self, spacing=2)
+        layout = QVBoxLayout(self, spacing=4)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(title)
         layout.addWidget(self.summary)
@@ -171,8 +174,8 @@ class StartsView(QWidget):
         super().__init__(objectName="start_comparison")
         named(self, "Starts compared")
         self.columns = {init: WayColumn(name) for init, name in WAY_NAMES.items()}
-        layout = QHBoxLayout(self, spacing=GAP + 2)
-        layout.setContentsMargins(0, 2, 0, 0)
+        layout = QHBoxLayout(self, spacing=2 * GAP)
+        layout.setContentsMargins(GAP, GAP, 0, 0)
         for column in self.columns.values():
             column.chosen.connect(self.chosen)
             layout.addWidget(column, 1)

@@ -61,7 +61,8 @@ class Projection:
         """What the two plotted columns hold at a place, less the rounding that the way there and back adds."""
         assert self.columns is not None
         values = self.moved(np.zeros(len(self.points.columns)), x, y)
-        return {self.points.columns[at]: float(f"{values[at]:.12g}") for at in self.columns}
+        digits = np.where(self.points.preparation.log_scales, 4, 12)  # on a log scale, no place is a round value
+        return {self.points.columns[at]: float(f"{values[at]:.{digits[at]}g}") for at in self.columns}
 
     def point_near(self, place: np.ndarray, pixels_per_unit: np.ndarray, reach: float) -> int | None:
         """The point within `reach` pixels of a place, if any. Of very many points, only an even share is searched."""
@@ -98,6 +99,7 @@ class Projection:
         multiples = (1, 2, 5) if last - first <= 3 else (1,)
         values = [multiple * 10.0**power for power in range(first, last + 1) for multiple in multiples]
         places = [(float(np.log1p(value / scale)), value) for value in values]
+        places = [(place, value) for place, value in places if place <= 1.03 * farthest]
         return (*((-place, -value) for place, value in reversed(places)), (0.0, 0.0), *places)
 
     def _title(self, column: int) -> str:
