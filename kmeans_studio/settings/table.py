@@ -43,7 +43,7 @@ class Fitting(NamedTuple):
 
     def for_engine(self, k: int) -> FitSettings:
         # A table is run until nothing moves, so that each centre is exactly the mean of its cluster.
-        return FitSettings(**self._asdict() | {"k": k, "tol": 0})
+        return FitSettings(**self._replace(k=k)._asdict(), tol=0)
 
 
 class Naming(NamedTuple):

@@ -238,6 +238,7 @@ def test_the_sheet_and_the_header_row_are_picked(user, tmp_path):
             sheet.append(row)
     book.save(tmp_path / "a.xlsx")
     user.drop(tmp_path / "a.xlsx")
+    user.click(user.message.buttons[0])
     dialog = read_as(user)
     user.pick(dialog.boxes["sheet"], 1)
     user.click(dialog.raw.viewport(), on_cell(dialog.raw, 2, 1))

@@ -37,7 +37,7 @@ Roles = Qt.ItemDataRole
 PADDING = 7
 BAR_WIDTH = 46
 _WIDEST_TEXT = 220
-_MEASURED_COLUMNS = 300
+_MEASURED_COLUMNS = 120
 _MEASURED_ROWS = 12
 
 
@@ -243,7 +243,8 @@ class GridView(QTableView):
         self.load((), 0, lambda row, column: Cell(""))
 
     def selected_rows(self) -> list[int]:
-        spans = self.selectionModel().selection()
+        selection = self.selectionModel().selection()
+        spans = map(selection.at, range(selection.count()))
         return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
 
     def select_rows(self, rows: Sequence[int]) -> None:

@@ -30,6 +30,7 @@ from kmeans_studio.settings.reading import TableOptions
 from kmeans_studio.settings.table import PointSettings
 
 _LEAST_SIDE = 270
+_LOSING_HANDWORK = "Reading the table another way discards your names and your edits to points. Go on?"
 _MOST_FOR_PROFILE = 0.3  # of the page's height, unless the user gives it more
 
 
@@ -167,7 +168,11 @@ class TablePage(Page):
 
     def _read_again(self, project: TableProject, options: TableOptions) -> None:
         """Rows and columns may now be others, so only the settings that name none are kept."""
-        if options != project.reading:
-            old = project.settings
-            settings = PointSettings(model=old.model) if old.model else PointSettings(k=old.k, seed=old.seed)
-            self.reopen.emit(replace(project, reading=options, settings=settings))
+        if options == project.reading:
+            return
+        old = project.settings
+        has_handwork = old.names or old.set_cells or old.drop_rows
+        if has_handwork and not self.work.services.dialogs.confirm(_LOSING_HANDWORK):
+            return
+        settings = PointSettings(model=old.model) if old.model else PointSettings(k=old.k, seed=old.seed)
+        self.reopen.emit(replace(project, reading=options, settings=settings))

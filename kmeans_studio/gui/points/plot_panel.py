@@ -110,8 +110,9 @@ class PlotPanel(QFrame):
         self.compare.setEnabled(is_fitted and not (work.scene and work.scene.hint))
         self.compare.setChecked(work.tool == "comparing")
         self._stack.setCurrentWidget(self.starts if work.tool == "comparing" else self.plot)
-        for toggle, wish in ((self.trails, work.look.trails), (self.lines, work.look.lines)):
-            toggle.setChecked(work.is_stepping if wish is None else wish)
+        look = work.look
+        self.trails.setChecked(work.is_stepping if look.trails is None else look.trails)
+        self.lines.setChecked(work.is_stepping and len(columns) > 1 if look.lines is None else look.lines)
         if work.final is None and self._compared is not None:
             self._show_comparison(None)
 

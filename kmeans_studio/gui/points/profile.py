@@ -14,6 +14,7 @@ from kmeans_studio.pipeline.preview.table.scenes import Cluster, PointScene
 NAME, SIZE, FIRST_CENTER = range(3)
 _FULL_BAR = 2.0  # standard deviations
 _MOST_IN_TABLE_ORDER = 8  # more columns than this are sorted, the most telling first
+_MOST_COLUMNS = 100
 _MOST_ROWS_ASKED = 8.5
 _SILHOUETTE_TIP = "From −1 to 1: how much nearer its points are to each other than to the next cluster."
 
@@ -65,7 +66,7 @@ class ProfileView(GridView):
         if len(profile.columns) <= _MOST_IN_TABLE_ORDER:
             self._order = list(range(len(profile.columns)))
         elif scene.clustering or before is None or before.points is not scene.points:  # a draft shuffles nothing
-            self._order = np.argsort(-profile.separation, kind="stable").tolist()
+            self._order = np.argsort(-profile.separation, kind="stable")[:_MOST_COLUMNS].tolist()
         order = self._order
 
         @cache

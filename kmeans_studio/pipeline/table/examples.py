@@ -28,7 +28,10 @@ class _Blob(NamedTuple):
 
 
 def _blobs(*blobs: _Blob) -> Maker:
-    return lambda rng: np.vstack([rng.normal((blob.x, blob.y), blob.spread, (blob.points, 2)) for blob in blobs])
+    def make(rng: np.random.Generator) -> np.ndarray:
+        return np.vstack([rng.normal((blob.x, blob.y), blob.spread, (blob.points, 2)) for blob in blobs]).round(2)
+
+    return make
 
 
 def _people(rng: np.random.Generator) -> np.ndarray:
@@ -41,7 +44,7 @@ def _crescents(rng: np.random.Generator) -> np.ndarray:
     angle = rng.uniform(0, np.pi, 600)
     side = np.repeat([1, -1], 300)
     arcs = np.column_stack([np.cos(angle) - side / 2, side * (np.sin(angle) - 0.25)])
-    return arcs + rng.normal(0, 0.06, arcs.shape)
+    return (arcs + rng.normal(0, 0.06, arcs.shape)).round(3)
 
 
 POINT_SAMPLES = {

@@ -180,7 +180,7 @@ def _read_model(path: Path, changed_at: int) -> Job[Model]:
 
 def _prepare(table: Table, settings: Preparing, model: Model | None) -> Job[PointSet]:
     yield Progress("Preparing")
-    given = model and replace(model.preparation, columns=model.columns_in(table))
+    given = replace(model.preparation, columns=model.columns_in(table)) if model else None
     return prepare(table, settings, given)
 
 

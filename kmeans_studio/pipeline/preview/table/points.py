@@ -92,7 +92,7 @@ class PointPreview:
             return waiting
         fitting = yield from self.clusterer.fitting(settings)
         final = None if draft else (yield from self.clusterer.run(settings))
-        run = yield from self._begin_run(projection.points, fitting, final and final.fit)
+        run = yield from self._begin_run(projection.points, fitting, final.fit if final else None)
         identities = _extended(final.identities if final else (), int(fitting.k))
         scene = yield from step_scene(projection, run, depth, identities, look)
         return _with_counts(replace(scene, final=final), look)

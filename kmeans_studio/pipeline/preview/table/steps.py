@@ -86,7 +86,9 @@ def step_scene(
         path=[Iteration(centers, 0.0, "lloyd") for centers in (*step.trail, step.centers)],
         numbers=numbers.tolist(),
     )
-    look = look._replace(trails=look.trails is not False, lines=look.lines is not False)
+    # With one column, the plot's height means nothing, so a line's length would mislead.
+    lines = len(points.columns) > 1 if look.lines is None else look.lines
+    look = look._replace(trails=look.trails is not False, lines=lines)
     scene = compose(projection, state, look)
     if step.batch is not None:
         scene = _with_batch_lit(scene, step, look)
