@@ -9,7 +9,8 @@ import openpyxl
 import pandas as pd
 import pytest
 from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QTabBar, QToolTip, QWidget
 
@@ -100,6 +101,9 @@ def test_rows_are_linked_to_the_plot(user, page, frame):
     there = user.on_chart(plot, *user.scene.projection.places[point])
     QTest.mouseMove(plot.viewport(), there)
     user.until(lambda: f"Row {row + 1} " in QToolTip.text())
+    QApplication.sendEvent(plot.viewport(), QHelpEvent(QEvent.ToolTip, there, plot.mapToGlobal(there)))
+    user.qtbot.wait(400)  # a tip fades for 300 ms
+    assert QToolTip.isVisible()
     assert f">{frame.bill[row]}<" in QToolTip.text()
     assert "&lt;i&gt;mass" in QToolTip.text()
 

@@ -40,6 +40,23 @@ def test_stepped_clusters_end_with_the_names_and_colours_of_the_final_ones(seed)
     assert first_seed.name == final.clusters[final.labels[seeded.lesson.step.chosen]].name
 
 
+def test_a_name_follows_its_rows_into_a_run_that_gets_stuck():
+    preview = PointPreview(four_groups())
+    final = finish(preview.final(PointSettings(k=4), LOOK))
+    stuck = 0
+    for seed in range(12):
+        naming = renamed(*final.roll, seed % 4, "mine")
+        settings = PointSettings(k=4, init="random", seed=seed, **naming._asdict())
+        last = finish(preview.stepped(settings, THE_END, LOOK))
+        stuck += last.clustering.inertia > 2 * final.clustering.inertia
+        assert last.clusters[last.labels[final.roll.typical_rows[seed % 4] - 1]].name == "mine"
+
+        renaming = renamed(*last.roll, 3, "yours")
+        again = finish(preview.stepped(replace(settings, **renaming._asdict()), THE_END, LOOK))
+        assert [x.name for x in again.clusters] == [*(x.name for x in last.clusters[:3]), "yours"]
+    assert stuck
+
+
 @pytest.mark.parametrize(("columns", "dtype"), [(2, float), (6, np.float32)])
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_edits_the_result_is_that_of_a_fresh_start(seed, columns, dtype):

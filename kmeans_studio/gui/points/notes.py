@@ -48,7 +48,7 @@ class Notes(QWidget):
         if scene is None:
             return
         line, button_text, button_tip = self._decisions(scene.points.decisions)
-        line = " ".join([line, *(scene.final.remarks if scene.final else ())]).strip()
+        line = " ".join([line, *scene.remarks]).strip()
         self.line.setText(line[:_MOST_LETTERS])
         self.line.setVisible(bool(line))
         self.undo.setText(button_text)

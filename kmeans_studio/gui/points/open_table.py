@@ -74,6 +74,11 @@ class OpenTable(OpenWork[TableProject, PointScene]):
         return self.final.lesson if self.final else None
 
     @property
+    def has_ended(self) -> bool:
+        lesson = self.lesson
+        return lesson is not None and lesson.step.converged and self.depth >= lesson.depth
+
+    @property
     def columns(self) -> Sequence[str]:
         """Those that are ticked. Until the first scene, the default ones are not known."""
         if self.settings.columns is not None:
@@ -253,9 +258,9 @@ class OpenTable(OpenWork[TableProject, PointScene]):
 
     def rename(self, place: int, name: str) -> None:
         scene = self.scene
-        found = scene.final if scene else None
-        if scene is not None and found is not None and (number := scene.clusters[place].number) < found.k:
-            self.set_fields("Rename", renamed(found.identities, found.typical_rows, number, name)._asdict())
+        if scene is not None and scene.roll is not None:
+            naming = renamed(scene.roll.identities, scene.roll.typical_rows, scene.clusters[place].number, name)
+            self.set_fields("Rename", naming._asdict())
 
     def place_centers(self, centers: Sequence[Sequence[float]] | np.ndarray, stepping: bool) -> None:
         if self.settings.model is not None or not len(centers):

@@ -108,7 +108,7 @@ class TablePage(Page):
             ],
             edit=[self.read_as, panel.edit, SEPARATOR],
             view=[panel.fit, panel.trails, panel.lines],
-            own=[menu(self, "&Clusters", [*clusters, *panel.steps.menu_actions])],
+            own=[menu(self, "&Clusters", [*clusters, *panel.steps.stepper.menu_actions])],
         )
 
     def _show_state(self) -> None:

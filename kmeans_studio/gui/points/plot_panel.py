@@ -89,7 +89,7 @@ class PlotPanel(QFrame):
             box.setMaximumWidth(220)
         self._axes = row((self.up, 1), QLabel("by"), (self.across, 1))
         show = menu_button("Show", menu(self, "Show", [self.trails, self.lines]), "What is drawn over the points.")
-        edit, compare, step = (button(each) for each in (self.edit, self.compare, self.steps.toggle))
+        edit, compare, step = (button(each) for each in (self.edit, self.compare, self.steps.stepper.toggle))
         fit = button(self.fit, text=False)
         self._axes.setMaximumWidth(400)
         tools = ToolRow((self._axes, 100), show, fit, STRETCH, edit, compare, step, shrinking=[[edit, compare], [step]])

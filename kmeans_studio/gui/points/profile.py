@@ -76,7 +76,7 @@ class ProfileView(GridView):
         def cell(row: int, place: int) -> Cell:
             cluster = scene.clusters[row] if row < len(scene.clusters) else None
             if place == NAME:
-                return _name_cell(cluster, scene.final is not None)
+                return _name_cell(cluster, scene.roll is not None)
             if place == SIZE:
                 return _size_cell(cluster, scene.points.count)
             if place == FIRST_CENTER + len(order):

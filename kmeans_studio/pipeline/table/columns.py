@@ -31,6 +31,8 @@ _CLASS_ENDINGS = {
 _MOST_CLASSES = 60
 _MOST_UNNAMED_CLASSES = 12
 _ENOUGH_ROWS = 30  # for a pattern of values to be more than chance
+_LONG_SERIES = 16
+_FIRST_FEW = 64
 _JUDGED_ROWS = 100_000
 
 
@@ -44,11 +46,17 @@ def not_measurements(table: NamedColumns) -> tuple[LeftOut, ...]:
     usable = set(table.default_columns)
     columns = [column for column in table.columns if column.name in usable]
     found = []
-    for column in columns:
-        values = _numbers_of(column)
-        if column.vector or not len(values) or np.any(values % 1):
+    may_be_judged_by_values = len(columns) >= 3 and not are_coordinates([column.name for column in columns])
+    for place, column in enumerate(columns):
+        # The first few values rule out most measurements, at no cost.
+        if column.vector or np.any(column.values[:_FIRST_FEW] % 1 > 0):
             continue
-        looks_like = _by_heading(column.name, values) or _by_values(column, values, columns)
+        values = _numbers_of(column)
+        if not len(values) or np.any(values % 1):
+            continue
+        looks_like = _by_heading(column.name, values)
+        if not looks_like and may_be_judged_by_values and not _is_inside_a_series(place, columns):
+            looks_like = _by_values(column, values, columns)
         if looks_like:
             found.append(LeftOut(column.name, looks_like))
     return tuple(found) if len(found) < len(columns) else ()
@@ -94,11 +102,7 @@ def _are_years(values: np.ndarray) -> bool:
 
 def _by_values(column: Column, values: np.ndarray, columns: Sequence[Column]) -> str | None:
     """For a column whose heading does not give it away."""
-    if len(values) < _ENOUGH_ROWS or len(columns) < 3:
-        return None
-    if len(columns) > 3 and column not in (columns[0], columns[-1]) and _is_in_series(column, columns):
-        return None
-    if are_coordinates([other.name for other in columns]):
+    if len(values) < _ENOUGH_ROWS:
         return None
     distinct = np.unique(values)
     has_no_gaps = distinct[-1] - distinct[0] == len(distinct) - 1
@@ -113,10 +117,11 @@ def _by_values(column: Column, values: np.ndarray, columns: Sequence[Column]) ->
     return None
 
 
-def _is_in_series(column: Column, columns: Sequence[Column]) -> bool:
-    """Whether it is one of many, such as a pixel. The neighbours are enough to tell."""
-    place = columns.index(column)
-    return len(columns) > 16 and is_series([other.name for other in columns[place - 1 : place + 2]])
+def _is_inside_a_series(place: int, columns: Sequence[Column]) -> bool:
+    """Whether a column is one of many alike, such as a pixel, and at neither end. Its neighbours are enough to tell."""
+    if len(columns) < _LONG_SERIES or place in (0, len(columns) - 1):
+        return False
+    return is_series([other.name for other in columns[place - 1 : place + 2]])
 
 
 def _comes_in_blocks(values: np.ndarray, classes: int) -> bool:
@@ -134,5 +139,4 @@ def _stands_as_label(column: Column, columns: Sequence[Column]) -> bool:
     if stem_of(column.name) not in ("", "column"):
         return False
     others = [other for other in columns if other is not column]
-    few_valued = sum(len(np.unique(_numbers_of(other))) <= _MOST_UNNAMED_CLASSES for other in others)
-    return not few_valued
+    return all(len(np.unique(_numbers_of(other))) > _MOST_UNNAMED_CLASSES for other in others)

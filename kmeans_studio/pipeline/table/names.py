@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kmeans_studio.clustering.nearest import squared_errors
+from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.settings.table import Naming
 
 
@@ -46,24 +48,26 @@ def identify(naming: Naming, k: int, row_labels: np.ndarray | None = None) -> tu
     return tuple(identities)
 
 
-def renamed(identities: Sequence[Identity], typical_rows: Sequence[int], number: int, name: str) -> Naming:
-    """The naming that gives one cluster a new name, and holds every cluster to its present name and colour."""
+def renamed(identities: Sequence[Identity], typical: Sequence[int], number: int, name: str) -> Naming:
+    """The naming that gives one cluster a new name, and holds every cluster to its present name and colour.
+    `typical` has each cluster's most typical row."""
     length = 1 + max(identity.colour for identity in identities)
     names = [""] * length
     rows = [0] * length  # no row, for a colour that is not in use
     for at, identity in enumerate(identities):
         text = " ".join(name.split()) if at == number else identity.name
         names[identity.colour] = "" if text == default_name(at) else text
-        rows[identity.colour] = typical_rows[at]
+        rows[identity.colour] = typical[at]
     return Naming(tuple(names), tuple(rows))
 
 
-def typical_points(points: np.ndarray, labels: np.ndarray, centers: np.ndarray) -> np.ndarray:
-    """For each cluster, the index of its member nearest the centre; 0 if it has none."""
+def typical_rows(samples: Samples, rows: np.ndarray, labels: np.ndarray, centers: np.ndarray) -> tuple[int, ...]:
+    """For each cluster, the row of its member nearest the centre, from 1; 0 if it has none. `rows` count from 0."""
+    errors = squared_errors(samples.points, labels, centers)
+    least = np.full(len(centers), np.inf)
+    np.minimum.at(least, labels, errors)
+    nearest_members = np.flatnonzero(errors == least[labels])
+    clusters, firsts = np.unique(labels[nearest_members], return_index=True)
     typical = np.zeros(len(centers), int)
-    for number, center in enumerate(centers):
-        members = np.flatnonzero(labels == number)
-        members = members[:: 1 + len(members) // 10_000]
-        if len(members):
-            typical[number] = members[((points[members] - center) ** 2).sum(axis=1).argmin()]
-    return typical
+    typical[clusters] = rows[nearest_members[firsts]] + 1
+    return tuple(typical.tolist())

@@ -19,7 +19,7 @@ from kmeans_studio.pipeline.table.describing import Counts, Profile, counts_agai
 from kmeans_studio.pipeline.table.fit import fit_points, sweep_notices, sweep_points
 from kmeans_studio.pipeline.table.hand_edits import edited_table
 from kmeans_studio.pipeline.table.model import Model, read_model
-from kmeans_studio.pipeline.table.names import Identity, identify, typical_points
+from kmeans_studio.pipeline.table.names import Identity, identify, typical_rows
 from kmeans_studio.pipeline.table.prepare import PointSet, prepare
 from kmeans_studio.settings.table import Fitting, Naming, PointSettings, Preparing
 
@@ -88,8 +88,7 @@ class Clustering:
     @cached_property
     def typical_rows(self) -> tuple[int, ...]:
         """For each cluster, the row nearest its centre, from 1; 0 if it has no rows."""
-        typical = typical_points(self.points.samples.points, self.point_labels, self.prepared_centers)
-        return tuple(np.where(self.sizes > 0, self.points.rows[typical] + 1, 0).tolist())
+        return typical_rows(self.points.samples, self.points.rows, self.point_labels, self.prepared_centers)
 
     def counts(self, column: str) -> Counts:
         """How many rows of each cluster have each value of a column, which need not be one that was clustered."""

@@ -14,7 +14,7 @@ from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.phrases import count_of
 from kmeans_studio.pipeline.preview.table.composing import State, compose
 from kmeans_studio.pipeline.preview.table.projection import Projection
-from kmeans_studio.pipeline.preview.table.scenes import ANY_COLUMN, Comparison, PointLook, PointScene
+from kmeans_studio.pipeline.preview.table.scenes import ANY_COLUMN, Comparison, PointLook, PointScene, Roll
 from kmeans_studio.pipeline.preview.table.starts import compare_starts
 from kmeans_studio.pipeline.preview.table.steps import begin_run, step_scene
 from kmeans_studio.pipeline.stage import Stage
@@ -56,7 +56,9 @@ class PointPreview:
         history = found.fit.history if found.fit else ()
         state = State(found.prepared_centers, found.identities, found.point_labels, path=history)
         scene = compose(projection, replace(state, silhouettes=found.silhouettes.by_cluster), look)
-        return _with_counts(replace(scene, clustering=found, final=found, silhouette=found.silhouette), look)
+        roll = Roll(found.identities, found.typical_rows)
+        scene = replace(scene, clustering=found, roll=roll, remarks=found.remarks, silhouette=found.silhouette)
+        return _with_counts(scene, look)
 
     def draft(self, settings: PointSettings, look: PointLook) -> Job[PointScene]:
         """A rough fit of a sample, quick enough to follow the slider."""
@@ -86,16 +88,18 @@ class PointPreview:
         return _sampled(final.projection, centers, identities, history, look._replace(trails=look.trails is not False))
 
     def stepped(self, settings: PointSettings, depth: int, look: PointLook, draft: bool = False) -> Job[PointScene]:
-        """After `depth` steps, or fewer if the run ends first. A draft does not wait for the clusters' names."""
+        """After `depth` steps, or fewer if the run ends first. A draft does not wait for the final fit's numbering."""
         projection = yield from self._projection(settings, look)
         if waiting := _too_few_points(projection, settings, look):
             return waiting
         fitting = yield from self.clusterer.fitting(settings)
         final = None if draft else (yield from self.clusterer.run(settings))
         run = yield from self._begin_run(projection.points, fitting, final.fit if final else None)
-        identities = _extended(final.identities if final else (), int(fitting.k))
+        identities = _identities_by_nearest(projection.points, run.ends, settings.naming)
         scene = yield from step_scene(projection, run, depth, identities, look)
-        return _with_counts(replace(scene, final=final), look)
+        if final is not None:
+            scene = replace(scene, roll=Roll(identities, run.typical_rows), remarks=final.remarks)
+        return _with_counts(scene, look)
 
     def film(self, settings: PointSettings, stepping: bool, look: PointLook) -> Job[list[PointScene]]:
         """The scenes of the whole run: every step, or else every iteration of the fit."""
@@ -163,10 +167,9 @@ def _identities_by_nearest(points: PointSet, centers: np.ndarray, naming: Naming
     """Labels only the rows that names are tied to, where labelling all would take too long."""
     rows = np.array([row - 1 for row in naming.name_rows if 0 < row <= len(points.complete)], int)
     rows = rows[points.complete[rows]]
-    if not len(rows):
-        return identify(naming, len(centers))
-    row_labels = np.full(rows.max() + 1, -1, np.int32)
-    row_labels[rows] = nearest(points.samples.points[np.searchsorted(points.rows, rows)], centers)
+    row_labels = np.full(rows.max(initial=0) + 1, -1, np.int32)
+    if len(rows):
+        row_labels[rows] = nearest(points.samples.points[np.searchsorted(points.rows, rows)], centers)
     return identify(naming, len(centers), row_labels)
 
 

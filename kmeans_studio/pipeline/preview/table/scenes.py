@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kmeans_studio.clustering.stepping import Step
     from kmeans_studio.pipeline.preview.table.projection import Projection
     from kmeans_studio.pipeline.table.describing import Counts, Profile
+    from kmeans_studio.pipeline.table.names import Identity
     from kmeans_studio.pipeline.table.prepare import PointSet
     from kmeans_studio.pipeline.table.result import Clustering
 
@@ -37,6 +38,13 @@ class Cluster(NamedTuple):
     size: int
     share: float
     silhouette: float  # NaN if there is none
+
+
+class Roll(NamedTuple):
+    """What renaming needs to know of every cluster, by its number."""
+
+    identities: tuple["Identity", ...]
+    typical_rows: tuple[int, ...]
 
 
 class Lines(NamedTuple):
@@ -81,7 +89,8 @@ class PointScene:
     labels: np.ndarray | None = None  # for each point, a place in `clusters`; None if only some were labelled
     listed: np.ndarray | None = None  # the points of the selected clusters; None for all
     clustering: "Clustering | None" = None  # None for a draft or a replayed iteration
-    final: "Clustering | None" = None  # the whole fit, which gives a step's clusters their names too
+    roll: Roll | None = None  # None while the clusters cannot be renamed
+    remarks: tuple[str, ...] = ()  # on the choice of K and on the fit
     lesson: Lesson | None = None
     counts: "Counts | None" = None
     silhouette: float = np.nan

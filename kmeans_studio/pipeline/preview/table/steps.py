@@ -8,7 +8,8 @@ import numpy as np
 
 from kmeans_studio.clustering.fitting import Fit, fit
 from kmeans_studio.clustering.lloyd import Iteration
-from kmeans_studio.clustering.nearest import distances
+from kmeans_studio.clustering.nearest import distances, nearest
+from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.clustering.stepping import Step, Walk
 from kmeans_studio.jobs import Job, quietly
 from kmeans_studio.pipeline.preview.plotting import faded
@@ -17,7 +18,7 @@ from kmeans_studio.pipeline.preview.table.narration import narrate
 from kmeans_studio.pipeline.preview.table.projection import Projection
 from kmeans_studio.pipeline.preview.table.scenes import Lesson, Lines, Marks, PointLook, PointScene
 from kmeans_studio.pipeline.table.fit import engine_settings
-from kmeans_studio.pipeline.table.names import Identity
+from kmeans_studio.pipeline.table.names import Identity, typical_rows
 from kmeans_studio.pipeline.table.prepare import PointSet
 from kmeans_studio.pipeline.table.result import Clustering
 from kmeans_studio.settings.table import Fitting
@@ -31,28 +32,37 @@ _UNLIT_ALPHA = 60
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """A walk, and a look ahead at its end: from the first step, each centre is named as the cluster it will become."""
+
     settings: Fitting
     walk: Walk
-    numbers: np.ndarray  # for each of the walk's centres, the number of the cluster that it will become
+    numbers: np.ndarray  # for each of the walk's centres, its cluster's number
+    ends: np.ndarray  # where the centres will end, by number
+    typical_rows: tuple[int, ...]  # of the clusters that they will have there, by number
 
 
 def begin_run(points: PointSet, settings: Fitting, final: Fit | None) -> Job[Run]:
-    """The run is looked ahead in, so that from its first step each centre has the number, name and colour of the
-    final cluster that it ends nearest to."""
+    """Clusters are numbered as the ones of the `final` fit that they end nearest to."""
     engine = engine_settings(points, settings)
     walk = Walk(points.samples, engine)
-    numbers = np.arange(engine.k)
+    for depth in count():
+        seeded = yield from walk.to(depth)
+        if seeded.next_kind != "seed":
+            break
+
+    chosen = spread_evenly(points.count, max(_FORESEEN_POINTS, engine.k))
+    some = Samples(points.samples.points[chosen])
+    plain = replace(engine, k=len(seeded.centers), init=seeded.centers, method="lloyd", swaps=False)
+    ends = (yield from quietly("Stepping", fit(some, plain))).centers
+    if len(ends) < len(seeded.centers):  # some ended empty, and which ones is not known
+        ends = seeded.centers
+
+    order = np.arange(len(ends))
     if isinstance(settings.init, str) and final is not None:
-        for depth in count():
-            seeded = yield from walk.to(depth)
-            if seeded.next_kind != "seed":
-                break
-        some = points.samples.subset(_FORESEEN_POINTS, np.random.default_rng(0))
-        plain = replace(engine, k=len(seeded.centers), init=seeded.centers, method="lloyd", swaps=False)
-        ends = (yield from quietly("Stepping", fit(some, plain))).centers
-        if len(ends) == len(seeded.centers):
-            numbers = pair_up(ends, final.centers)
-    return Run(settings, walk, numbers)
+        order = np.argsort(pair_up(ends, final.centers))
+    ends = ends[order]
+    typical = typical_rows(some, points.rows[chosen], nearest(some.points, ends), ends)
+    return Run(settings, walk, np.argsort(order), ends, typical)
 
 
 def pair_up(centers: np.ndarray, others: np.ndarray) -> np.ndarray:
