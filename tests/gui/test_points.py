@@ -90,7 +90,7 @@ def test_a_name_stays_with_its_cluster_through_a_new_order_and_into_step_mode(us
         user.do("next")
     assert boobies() == named
 
-    edit_cell(user, page.profile, 0, 0, "Boobies")
+    edit_cell(user, page.profile, 0, 0, "Cluster 1")
     assert "same name" in user.message.text
 
 

@@ -259,8 +259,8 @@ class OpenTable(OpenWork[TableProject, PointScene]):
     def rename(self, place: int, name: str) -> None:
         scene = self.scene
         if scene is not None and scene.roll is not None:
-            naming = renamed(scene.roll.identities, scene.roll.typical_rows, scene.clusters[place].number, name)
-            self.set_fields("Rename", naming._asdict())
+            naming = partial(renamed, *scene.roll, scene.clusters[place].number, name)
+            self.edit("Rename", lambda settings: replace(settings, **naming()._asdict()))
 
     def place_centers(self, centers: Sequence[Sequence[float]] | np.ndarray, stepping: bool) -> None:
         if self.settings.model is not None or not len(centers):

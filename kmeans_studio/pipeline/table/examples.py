@@ -10,6 +10,7 @@ from kmeans_studio.settings.table import PointSettings
 Maker = Callable[[np.random.Generator], np.ndarray]
 
 SEVEN_POINTS = ((1.1, 2), (2.1, 0), (4.1, 1), (2.9, 4), (4.9, 2), (1.1, 4), (4.1, 5))
+_SMALL_MEDIUM_LARGE = ((161, 58), (171, 69), (181, 83))  # the people whom the sizes' names are tied to
 
 
 class PointSample(NamedTuple):
@@ -35,9 +36,10 @@ def _blobs(*blobs: _Blob) -> Maker:
 
 
 def _people(rng: np.random.Generator) -> np.ndarray:
-    height = rng.normal(171, 9, 400)
-    body_mass_index = rng.lognormal(np.log(23.5), 0.11, 400)
-    return np.column_stack([height, body_mass_index * (height / 100) ** 2]).round(1)
+    height = rng.normal(171, 9, 397)
+    body_mass_index = rng.lognormal(np.log(23.5), 0.11, 397)
+    others = np.column_stack([height, body_mass_index * (height / 100) ** 2]).round(1)
+    return np.vstack([_SMALL_MEDIUM_LARGE, others])
 
 
 def _crescents(rng: np.random.Generator) -> np.ndarray:
@@ -77,7 +79,7 @@ POINT_SAMPLES = {
         "T-shirt sizes",
         "One cloud of people, cut into small, medium and large",
         _people,
-        PointSettings(k=3, names=("Small", "Medium", "Large")),
+        PointSettings(k=3, names=("Small", "Medium", "Large"), name_rows=(1, 2, 3)),
         ("height (cm)", "weight (kg)"),
     ),
     "sizes": PointSample(

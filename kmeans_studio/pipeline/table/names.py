@@ -12,6 +12,7 @@ import numpy as np
 
 from kmeans_studio.clustering.nearest import squared_errors
 from kmeans_studio.clustering.samples import Samples
+from kmeans_studio.errors import SettingsError
 from kmeans_studio.settings.table import Naming
 
 
@@ -51,11 +52,14 @@ def identify(naming: Naming, k: int, row_labels: np.ndarray | None = None) -> tu
 def renamed(identities: Sequence[Identity], typical: Sequence[int], number: int, name: str) -> Naming:
     """The naming that gives one cluster a new name, and holds every cluster to its present name and colour.
     `typical` has each cluster's most typical row."""
+    name = " ".join(name.split())
+    if any(identity.name == name for at, identity in enumerate(identities) if at != number):
+        raise SettingsError("Two clusters cannot have the same name.")
     length = 1 + max(identity.colour for identity in identities)
     names = [""] * length
     rows = [0] * length  # no row, for a colour that is not in use
     for at, identity in enumerate(identities):
-        text = " ".join(name.split()) if at == number else identity.name
+        text = name if at == number else identity.name
         names[identity.colour] = "" if text == default_name(at) else text
         rows[identity.colour] = typical[at]
     return Naming(tuple(names), tuple(rows))
