@@ -55,6 +55,14 @@ def test_a_model_takes_one_row_and_values_that_it_has_not_seen(model):
     assert found.k == 4
 
 
+def test_a_model_labels_plain_rows(frame):
+    found = ks.cluster_table(as_csv(frame), 4)
+    rows = frame[list(found.columns)].to_numpy().tolist()
+    assert found.model.label([*rows, [0, np.nan, 0]]).tolist() == [*found.labels, -1]
+    with pytest.raises(ks.SettingsError, match="3 values"):
+        found.model.label([[1, 2]])
+
+
 def test_a_missing_column_is_named(frame, model):
     with pytest.raises(ks.FileError, match="lacks the column 'mass'"):
         ks.cluster_table(as_csv(frame.drop(columns="mass")), model=model)

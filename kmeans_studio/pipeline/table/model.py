@@ -6,7 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from kmeans_studio.clustering.inputs import as_points
 from kmeans_studio.clustering.nearest import nearest
 from kmeans_studio.clustering.samples import Samples
 from kmeans_studio.errors import FileError, SettingsError
@@ -65,8 +67,11 @@ class Model:
             raise FileError(f"Cannot label {table.name}: it lacks {lacks}, which the model needs.")
         return tuple(found)
 
-    def label(self, values: np.ndarray) -> np.ndarray:
-        """The cluster of each of the (rows, columns) values, which are in the table's units; -1 for a row with NaN."""
+    def label(self, rows: ArrayLike) -> np.ndarray:
+        """Each row's cluster, or -1 if it has NaN. A row has the model's columns, in the table's units."""
+        values = as_points(rows, "The rows")
+        if values.shape[1] != len(self.columns):
+            raise SettingsError(f"Each row must have {len(self.columns)} values, not {values.shape[1]}.")
         complete = ~np.isnan(values).any(axis=1)
         labels = np.full(len(values), -1)
         if complete.any():
