@@ -107,6 +107,7 @@ def clusters_in_a_row():
     [
         embedding_with_a_dead_dimension(),
         clusters_in_a_row(),
+        named(datasets.load_iris().data, "sepal_length", "sepal_width", "petal_length", "petal_width"),
         named(normal(30, 1), "length (mm)", "width (mm)"),
         named(normal(40, 9, 1), "PC1", "PC2", "PC3"),
         named(normal(2, 1, 0), "sweet", "sour", "constant"),
