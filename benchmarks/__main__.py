@@ -20,7 +20,7 @@ def rewrite(page, wanted):
         # A process for each, so that no peer's idle threads slow the next.
         code = f"import benchmarks.{section.split('.')[0]}; print(benchmarks.{section}())"
         with scratch_folder() as home:
-            environment = os.environ | {"XDG_CONFIG_HOME": str(home)}
+            environment = os.environ | {"XDG_CONFIG_HOME": str(home), "XDG_STATE_HOME": str(home)}
             text = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=environment, encoding="utf-8")
         print(f"{section}\n{text}", flush=True)
         before, mark, rest = page.read_text("utf-8").partition(f"<!-- {section} -->")

@@ -1,142 +1,172 @@
 """Every feature through Python, the command line and the window, on a tiny input and a large one."""
 
 import subprocess
+import threading
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
-from PySide6.QtWidgets import QFileDialog
 
 import kmeans_studio as ks
 from benchmarks.common import CORPUS, STUDIO, WALLPAPERS, fastest, scratch_folder, table
 from benchmarks.driver import Driver
-from benchmarks.points import blobs
-from kmeans_studio.pipeline.commands import option
-from kmeans_studio.pipeline.options import make_settings
+from benchmarks.quantize import machine
+from benchmarks.same_start import blobs
+from kmeans_studio.project.asking import compressing, quantizing
 
-IMAGE_OPTIONS = {
+QUANTIZING = {
     "Defaults": {},
-    **{f"Dither {name}": {"dither": name} for name in ("none", "floyd-steinberg", "atkinson", "bayer")},
+    **{f"Dither {name}": {"dither": name} for name in ("none", "floyd-steinberg")},
     **{f"Effort {name}": {"effort": name} for name in ("fast", "best")},
-    "Minibatch": {"method": "minibatch"},
+    "Crop": {"crop": "60x40+2+2"},
+    "Resize to 50%": {"resize": "50%"},
+    "Vivid": {"style": "vivid", "k": 6},
+    "Protect": {"stroke": "200:30,20,900,700"},
+    "Poster": {"smooth": True, "k": 8},
     "Lock": {"lock": "#e30613"},
-    "Exact palette": {"palette": "web-safe", "palette_mode": "exact"},
-    "Best K of a palette": {"palette": "web-safe", "palette_mode": "best"},
-    "Sort": {"order": "hue"},
+    "Exact palette": {"palette": "e-ink", "palette_mode": "exact"},
     "Least region": {"min_region": 20},
     "Size goal": {"k": 256, "max_size": 600_000},
     "Quality goal": {"k": 256, "quality": 50},
     "Elbow": {"k": "auto"},
-    **{f"Write {name}": {"format": name} for name in ("gif", "webp", "bmp", "tiff")},
+    **{f"Write {name}": {"format": name} for name in ("gif", "webp")},
 }
-EXPORTS = {"palette": "p.gpl", "labels": "labels.png", "masks": "masks"}
+COMPRESSING = ("jpeg", "webp", "avif", "png", "smallest")
+EXPORTS = {"palette": "p.gpl", "masks": "masks"}
+
+
+class Calls(NamedTuple):
+    python: Callable | None
+    command: Callable | None
+    window: Callable | None
 
 
 def _command(*words, **options):
-    flags = [x for name, value in options.items() for x in (["-k", value] if name == "k" else option(name, value))]
-    return subprocess.run([*STUDIO, *map(str, [*words, *flags])], capture_output=True, check=True)
-
-
-class _Window(Driver):
-    def open(self, *paths):
-        self.window.opener.open_paths(paths)
-        self.settle()
-
-    def do(self, name, answer=""):
-        QFileDialog.getSaveFileName = lambda *_: (str(answer), "")
-        QFileDialog.getExistingDirectory = lambda *_: str(answer)
-        self.space.actions[name].trigger()
-        self.settle()
-
-    def set(self, state):
-        self.space.document.commit(state, "Benchmark")
-        self.settle()
+    for name, value in options.items():
+        flag = "-k" if name == "k" else f"--{name.replace('_', '-')}"
+        words += (flag,) if value is True else (flag, value)
+    return subprocess.run([*STUDIO, *map(str, words)], capture_output=True, check=True)
 
 
 def _image_features(window, photo, folder):
-    """Yields each name with its three calls, having first brought the window to where its call starts."""
+    """Yields each name with its calls, having first brought the window to where its call starts."""
+    out = {"output": f"{folder}/out/", "overwrite": True}
 
     def python(path, **options):
-        return ks.quantize(path, **{"k": 32} | options)
+        return ks.quantize(path, **{"k": 32} | options).encode()
 
     def command(path, **options):
-        return _command("quantize", path, **{"k": 32, "output": f"{folder}/out/", "overwrite": True} | options)
+        return _command("quantize", path, **{"k": 32} | out | options)
 
     def opening(path):
-        return lambda: python(path).encode(), partial(command, path), partial(window.open, path)
+        return Calls(partial(python, path), partial(command, path), partial(window.open, path))
 
-    for suffix in ("jpg", "webp", "avif", "gif", "bmp", "tiff", "tga", "png"):
-        photo.save(source := folder / f"in.{suffix}")
-        yield f"Open {suffix}", opening(source)
     small = photo.resize((photo.width // 4, photo.height // 4))
-    small.save(moving := folder / "moving.gif", save_all=True, append_images=[small.rotate(x) for x in range(1, 30)])
-    yield "Animation: 30 frames at a quarter of the width", opening(moving)
-    window.open(source)
-    start = window.window.mode.state
-    for name, options in IMAGE_OPTIONS.items():
-        window.set(start._replace(settings=replace(start.settings, seed=1, dither="none")))
-        state = start._replace(settings=make_settings(**{"k": 32, "seed": 2} | options))
-        encode = lambda options=options: python(source, **options).encode()  # noqa: E731
-        yield name, (encode, partial(command, source, **options), partial(window.set, state))
-    window.set(start)
-    window.set(start._replace(settings=replace(start.settings, k=31)))
-    yield "Undo", (None, None, partial(window.do, "undo"))
-    yield "Export image", (None, None, partial(window.do, "export_image", folder / "saved.png"))
+    moving = folder / "moving.gif"
+    small.save(moving, save_all=True, append_images=[small.rotate(angle) for angle in range(1, 30)], duration=100)
+    yield "Open a GIF of 30 frames at a quarter of the width", opening(moving)
+    for suffix in ("jpg", "webp", "avif", "png"):
+        source = folder / f"in.{suffix}"
+        photo.save(source)
+        yield f"Open {suffix}", opening(source)
+
+    start = window.work.project
+    for seed, (name, options) in enumerate(QUANTIZING.items(), 1):
+        # A seed of its own keeps the window from reusing an earlier fit.
+        project = quantizing(start, {"k": 32, "seed": seed} | options)
+        calls = partial(python, source, **options), partial(command, source, **options)
+        yield name, Calls(*calls, partial(window.commit, project))
+    for format in COMPRESSING:
+        project = compressing(start, {"format": format, "quality": 70})
+        calls = (
+            partial(ks.compress, source, 70, format=format),
+            partial(_command, "compress", source, quality=70, format=format, **out),
+        )
+        yield f"Compress to {format}", Calls(*calls, partial(window.commit, project))
+    window.commit(start)
+    yield "Score", Calls(partial(ks.score, source, folder / "in.jpg"), None, None)
+    yield "Export image", Calls(None, None, partial(window.do, "export_image", folder / "saved.png"))
     for what, name in EXPORTS.items():
-        target = folder / name
-        save = lambda what=what, target=target: getattr(python(source), f"save_{what}")(target)  # noqa: E731
-        export = partial(command, source, **{f"export_{what}": target})
-        yield f"Export {what}", (save, export, partial(window.do, f"export_{what}", target))
-    charts = window.space.desk.charts
-    yield "Chart of size against K", (None, None, lambda: (charts.setCurrentIndex(2), window.settle()))
-    charts.setCurrentIndex(0)
-    for number in range(8):
-        (many := folder / "many").mkdir(exist_ok=True)
-        photo.rotate(number).save(many / f"{number}.jpg")
+
+        def save(what=what, name=name):
+            return getattr(ks.quantize(source, 32), f"save_{what}")(folder / name)
+
+        export = partial(command, source, **{f"export_{what}": folder / name})
+        yield f"Export {what}", Calls(save, export, partial(window.do, f"export_{what}", folder / name))
+    work = folder / "work.kmeans"
+    yield "Save a project", Calls(None, None, partial(window.do, "save_project", work))
+    yield "Open a project", opening(work)
+    window.do("stepping")
+    yield "One step on a picture", Calls(None, None, partial(window.do, "next"))
+
+    many = folder / "many"
+    many.mkdir()
+    for number in range(4):
+        photo.rotate(number).save(many / f"{number}.jpg", quality=95)
     window.open(many)
-    share = partial(ks.quantize_files, many, 32, shared_palette=True, output=folder / "python")
-    export = lambda: (window.set(start._replace(shared=True)), window.do("export_all", folder / "window"))  # noqa: E731
-    yield "Eight files on a shared palette", (share, partial(command, many, shared_palette=True), export)
+    python_all = partial(ks.compress_files, many, output=folder / "python")
+    window_all = partial(window.do, "compress_all", folder / "window")
+    yield "Compress four JPEGs", Calls(python_all, partial(_command, "compress", many, **out), window_all)
 
 
 def _table_features(window, rows, folder):
-    np.savetxt(source := folder / "in.csv", blobs(rows, 4, 6, 1.0, np.random.default_rng(1)), "%.5f", ",")
+    source = folder / "in.csv"
+    np.savetxt(source, blobs(rows, 4, 6, np.random.default_rng(1)), "%.5f", ",")
 
-    def both(**options):
-        return partial(ks.cluster_table, source, **options), partial(_command, "cluster", source, **options)
+    def calls(in_window, **options):
+        return Calls(
+            partial(ks.cluster_table, source, **options), partial(_command, "cluster", source, **options), in_window
+        )
 
-    yield "Table: open, with the elbow", (*both(k="auto"), partial(window.open, source))
-    start = window.window.mode.state
-    for name, options in {"K = 8": {"k": 8}, "minibatch": {"k": 8, "method": "minibatch"}}.items():
-        yield f"Table: {name}", (*both(**options), partial(window.set, replace(start, **options)))
-    window.set(replace(start, k=6))
+    def with_settings(**options):
+        return partial(window.commit, replace(start, settings=replace(start.settings, **options)))
+
+    yield "Table: open, with automatic K", calls(partial(window.open, source), k="auto")
+    start = window.work.project
+    yield "Table: K = 8", calls(with_settings(k=8), k=8)
+    yield "Table: minibatch", calls(with_settings(k=8, method="minibatch"), k=8, method="minibatch")
+    with_settings(k=6)()
     out = folder / "out.csv"
-    yield "Table: export", (*both(k=6, output=out, overwrite=True), partial(window.do, "export_table", out))
-    yield "Table: compare starts", (None, None, partial(window.do, "compare"))
+    yield "Table: export", calls(partial(window.do, "export_table", out), k=6, output=out, overwrite=True)
+    model = folder / "model.json"
+    window.do("save_model", model)
+    yield "Table: label by a model", calls(with_settings(model=str(model)), model=model)
+    with_settings(k=6)()
     window.do("stepping")
-    yield "Table: one step", (None, None, partial(window.do, "assign"))
-    yield "`--help`", (None, partial(_command, "quantize", "--help"), None)
+    yield "Table: one step", Calls(None, None, partial(window.do, "next"))
+    yield "`--help`", Calls(None, partial(_command, "quantize", "--help"), None)
+
+
+def _time(window, calls):
+    """Milliseconds for each call, and the longest stall of the window's."""
+    window.longest_stall()
+    in_window = calls.window and fastest(calls.window, 1)[0]
+    stall = window.longest_stall()
+    window.work.pause()  # or the work in its background would slow the other two
+    window.rest()
+    window.wait(lambda: not any(thread.name.startswith("kmeans-call") for thread in threading.enumerate()))
+    others = [call and fastest(call, 1)[0] for call in (calls.python, calls.command)]
+    return [*(seconds and f"{1e3 * seconds:,.0f}" for seconds in (*others, in_window)), calls.window and f"{stall:.0f}"]
 
 
 def timings():
-    window, cells = _Window(), {}
+    window = Driver()
+    cells = {}
     large = Image.open(WALLPAPERS / "nature" / "Wood.jpg")
     window.open(CORPUS / "kodak" / "kodim01.png")
+    window.rest()
     for photo, rows in ((large.resize((64, 48)), 100), (large, 10**6)):
         with scratch_folder() as folder:
             for features in (_image_features(window, photo, folder), _table_features(window, rows, folder)):
                 for name, calls in features:
-                    window.longest_stall()
-                    shown = calls[2] and fastest(calls[2], 1)[0]
-                    stall, times = window.longest_stall(), [x and fastest(x, 1)[0] for x in calls[:2]]
-                    cells.setdefault(name, []).append(
-                        [*(x and f"{1e3 * x:.0f}" for x in (*times, shown)), f"{stall:.0f}"]
-                    )
-                    window.pause(0.01)
+                    cells.setdefault(name, []).append(_time(window, calls))
     window.window.close()
-    rows = [
-        [name, *(f"{a} / {b}" if a else "" for a, b in zip(tiny[:3], big[:3], strict=True)), big[3] if big[2] else ""]
-        for name, (tiny, big) in cells.items()
-    ]
-    return table(["Feature, ms tiny / large", "Python", "Command line", "Window", "Longest stall"], rows)
+    rows = []
+    for name, (tiny, big) in cells.items():
+        times = [f"{first} / {second}" if first else "" for first, second in zip(tiny[:3], big[:3], strict=True)]
+        rows.append([name, *times, big[3] or ""])
+    header = ["Feature, ms tiny / large", "Python", "Command line", "Window", "Longest stall"]
+    return f"{table(header, rows)}\n\n{machine()}"

@@ -1,30 +1,53 @@
-"""`python -m benchmarks.screenshots` retakes the pictures in docs/images, and shrinks them with the product."""
+"""`python -m benchmarks.screenshots` retakes the manual's pictures of images, and shrinks them with the product."""
 
 import os
+import shutil
+from dataclasses import replace
+
+from PIL import Image
 
 import kmeans_studio as ks
 from benchmarks.common import ROOT, scratch_folder
 from benchmarks.driver import Driver
+from kmeans_studio.project.asking import compressing
+
+SAMPLES = ROOT / "resources" / "samples"
 
 
 def main(home):
-    os.environ["XDG_CONFIG_HOME"] = str(home)
+    os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_STATE_HOME"] = str(home)
     driver = Driver()
-    window, actions = driver.window, driver.space.actions
+    window = driver.window
+    window.resize(1280, 780)
 
-    def take(name, sample, *steps):
-        window.opener.open_sample(sample)
-        for step in steps:
-            driver.settle()
-            actions[step].trigger() if isinstance(step, str) else driver.space.k.slider.setValue(step)
+    def take(name):
         driver.settle()
-        driver.pause(0.2)
+        driver.rest()
+        driver.pause(0.3)
         window.grab().save(str(home / "shot.png"))
         ks.quantize(home / "shot.png", effort="best").save(ROOT / "docs" / "images" / f"{name}.png")
 
-    window.resize(1280, 720)
-    take("window", "Coffee", "scheme_light", 12)
-    take("stepping", "seven", "scheme_dark", "assign", "update", "assign")
+    driver.open(SAMPLES / "coffee.png")
+    driver.do("scheme_light")
+    window.toolbar.k.slider.setValue(12)
+    take("window")
+
+    driver.open(SAMPLES / "cat.png")
+    driver.do("scheme_dark")
+    project = replace(driver.work.project, settings=replace(driver.work.settings, k=24))
+    driver.commit(compressing(project, {"crop": "400x260+20+30", "format": "avif"}))
+    take("compress")
+
+    site = home / "site"
+    site.mkdir()
+    for name in ("cat", "coffee"):
+        Image.open(SAMPLES / f"{name}.png").convert("RGB").save(site / f"{name}.jpg", quality=95)
+    Image.open(SAMPLES / "coffee.png").crop((0, 90, 600, 290)).save(site / "banner.webp", quality=95)
+    shutil.copy(home / "shot.png", site / "screenshot.png")
+    driver.open(site)
+    driver.do("scheme_light")
+    driver.do("compress_all", home / "web")
+    take("folder")
     window.close()
 
 

@@ -23,8 +23,6 @@ from kmeans_studio.pipeline.making import kernels_for, possible_formats, with_sh
 from kmeans_studio.pipeline.outputs import OutputPlan, Target
 from kmeans_studio.project.base import Source
 
-_OFTEN_ANIMATED = (".gif", ".apng", ".webp")
-
 
 def run(arguments: argparse.Namespace) -> int:
     request = read_request(arguments)
@@ -45,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
         assignments = [Assignment(inputs[0], dict.fromkeys(possible_formats(project), target), project.source.data)]
     side_exports = SideExports(arguments, request, len(inputs), plan)
 
-    compile_first(kernels_for(project, any(entry.path.suffix.lower() in _OFTEN_ANIMATED for entry in inputs)))
+    compile_first(kernels_for(project, is_animated=False))  # an animation waits for its own kernels once it is read
     configure_pillow()
     write = _write_to_pipe if request.file == PIPE else write_file
     delivery = Delivery(arguments.overwrite, write=write, also=side_exports.write_segments)

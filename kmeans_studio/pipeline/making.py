@@ -28,6 +28,8 @@ def load_stages(project: ImageProject) -> None:
 
 
 def make_output(picture: Picture, project: ImageProject) -> Job[Output]:
+    if picture.animated:
+        yield from warmup.compiled(warmup.FOR_ANIMATIONS)
     from kmeans_studio.pipeline.image.quantizer import Quantizer
 
     quantizer = Quantizer(picture)
@@ -73,7 +75,7 @@ def formats_for(picture: Picture, project: ImageProject) -> tuple[str, ...]:
     return output_formats(picture, project.compress.format)
 
 
-def kernels_for(project: ImageProject, may_be_animated: bool) -> tuple[str, ...]:
+def kernels_for(project: ImageProject, is_animated: bool) -> tuple[str, ...]:
     """The parts of the warm-up that making the project's pictures needs."""
     settings = project.settings
     if project.compress is not None or settings.has_goal:
@@ -82,7 +84,7 @@ def kernels_for(project: ImageProject, may_be_animated: bool) -> tuple[str, ...]
     is_flat = settings.min_region > 1 or settings.smooth
     if is_flat or settings.dither not in ("auto", "none") or settings.effort == "best":
         parts += ("extras",)
-    if may_be_animated or settings.format == "gif":
+    if is_animated or settings.format == "gif":
         parts += warmup.FOR_ANIMATIONS
     return parts
 

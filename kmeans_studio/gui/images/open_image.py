@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.gui.lanes import Task, Work, when_compiled
@@ -32,12 +32,14 @@ from kmeans_studio.settings.limits import MAX_COLOURS
 if TYPE_CHECKING:
     from kmeans_studio.pipeline.preview.image import ImagePreview
 
+_CATCH_UP_MILLISECONDS = 90
 # What passes from one picture to the next. Locks, edits, goals and a given palette belong to their picture.
 _CARRIED = ("style", "space", "dither", "strength", "thrift", "smooth", "effort", "method", "seed", "format")
 
 
 class OpenImage(OpenWork[ImageProject, ImageScene]):
     opened = Signal()  # a new source, or none
+    drafted = Signal()  # a new scene during a drag, which may come without `scene_changed`
 
     def __init__(self, parent: QObject, services: Services) -> None:
         super().__init__(parent, services, ImageProject())
@@ -48,6 +50,8 @@ class OpenImage(OpenWork[ImageProject, ImageScene]):
         self._carried = Settings()
         self._next_palette: Palette | None = None
         self._stepped: ImageProject | None = None  # the project that `look.depth` counts the steps of
+        self._catch_up = QTimer(self, singleShot=True, interval=_CATCH_UP_MILLISECONDS)
+        self._catch_up.timeout.connect(self.scene_changed)
         self.settled.connect(self._remember_k)
 
     @property
@@ -181,6 +185,17 @@ class OpenImage(OpenWork[ImageProject, ImageScene]):
 
     def toggle_tool(self, tool: Tool) -> None:
         self.look_at(self.look._replace(tool=None if self.look.tool == tool else tool))
+
+    def show(self, scene: ImageScene | None) -> None:
+        """During a drag only the picture follows every draft. The charts and swatches take far longer to paint."""
+        if self.is_dragging and scene is not None:
+            self.scene = scene
+            self.drafted.emit()
+            if not self._catch_up.isActive():
+                self._catch_up.start()
+        else:
+            self._catch_up.stop()
+            super().show(scene)
 
     def cancel(self) -> None:
         if self.look.tool is None:

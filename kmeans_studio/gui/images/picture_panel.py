@@ -63,6 +63,7 @@ class PicturePanel(QWidget):
         self._picker.picked.connect(self._lock_pixel)
         work.changed.connect(self._show_state)
         work.scene_changed.connect(self._show_scene)
+        work.drafted.connect(self._show_scene)
         figures.changed.connect(self._show_notices)
 
     @property

@@ -97,7 +97,7 @@ class Workbench(QWidget):
             self._ask_for_colour,
             keys="F2",
             icon="recolour",
-            tip="Recolour: show this entry's pixels in another colour. Several files or scenes need one palette for all",
+            tip="Recolour this entry's pixels. Several files or scenes need one palette for all first",
             on_screen=True,
         )
         self._merge = action(

@@ -9,6 +9,7 @@ from PySide6.QtCore import (
     QPoint,
     QRect,
     QRectF,
+    QSize,
     Qt,
     Signal,
 )
@@ -88,13 +89,16 @@ class PaletteView(QAbstractItemView):
 
     def show_swatches(self, swatches: tuple[Swatch, ...], is_ordered: bool, can_move: bool) -> None:
         """`is_ordered` says that the order is one that the user chose."""
+        is_ordered = is_ordered or len(swatches) <= _MOST_IN_ORDER
+        self._can_move = can_move and is_ordered
+        if (swatches, is_ordered) == (self.swatches, self._is_ordered):
+            return
         if len(swatches) != len(self.swatches):
             self._model.beginResetModel()
             self._model.swatches = swatches
             self._model.endResetModel()
         self._model.swatches = swatches
-        self._is_ordered = is_ordered or len(swatches) <= _MOST_IN_ORDER
-        self._can_move = can_move and self._is_ordered
+        self._is_ordered = is_ordered
         self._lay_out()
 
     def show_selected(self, numbers: tuple[int, ...]) -> None:
@@ -177,8 +181,11 @@ class PaletteView(QAbstractItemView):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.setFont(scaled_font(self, 0.9))
+            least_for_text = painter.fontMetrics().size(0, "#bbbbbb") + QSize(3, 3)
             for swatch, cell in zip(self.swatches, self._cells, strict=True):
                 self._paint_swatch(painter, swatch, cell)
+                if cell.width() > least_for_text.width() and cell.height() >= least_for_text.height():
+                    self._paint_label(painter, swatch, cell)
             self._round_corners(painter)
             for number in self.selected:
                 self._paint_ring(painter, self._cells[number], self.palette().color(Role.Highlight))
@@ -194,21 +201,22 @@ class PaletteView(QAbstractItemView):
         if colour.alpha() < 255:
             painter.fillRect(cell, checkerboard(5))
         painter.fillRect(cell, colour)
-        metrics = painter.fontMetrics()
-        if cell.width() > metrics.horizontalAdvance("#bbbbbb") + 3 and (
-            lines := (cell.height() - 3) // metrics.height()
-        ):
-            label = [swatch.label if colour.alpha() else "clear"]
-            if metrics.horizontalAdvance(label[0]) > cell.width():
-                label = [swatch.label[:7], f"α {colour.alpha()}"]
-            texts = list(filter(None, [*label, share_text(swatch.share), swatch.name]))[:lines]
-            shown = [metrics.elidedText(text, Qt.TextElideMode.ElideRight, cell.width()) for text in texts]
-            painter.setPen(readable_on(colour))
-            painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, "\n".join(shown))
         if swatch.locked:
             side = min(12, cell.height())
             corner = QRect(cell.right() - side - 2, cell.bottom() - side - 1, side, side)
             paint_icon(painter, "lock", corner, readable_on(colour))
+
+    def _paint_label(self, painter: QPainter, swatch: Swatch, cell: QRect) -> None:
+        colour = QColor(*swatch.colour)
+        metrics = painter.fontMetrics()
+        label = [swatch.label if colour.alpha() else "clear"]
+        if metrics.horizontalAdvance(label[0]) > cell.width():
+            label = [swatch.label[:7], f"α {colour.alpha()}"]
+        lines = [line for line in (*label, share_text(swatch.share), swatch.name) if line]
+        room = (cell.height() - 3) // metrics.height()
+        shown = [metrics.elidedText(line, Qt.TextElideMode.ElideRight, cell.width()) for line in lines[:room]]
+        painter.setPen(readable_on(colour))
+        painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, "\n".join(shown))
 
     def _round_corners(self, painter: QPainter) -> None:
         whole = QRectF(self.viewport().rect())

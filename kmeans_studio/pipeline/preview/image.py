@@ -11,15 +11,17 @@ from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.stepping import Walk
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.formats.images.writing import held_palette
+from kmeans_studio.imaging.cloud import ColourCloud
 from kmeans_studio.imaging.colour import as_colours, as_packed, pack, unpack
 from kmeans_studio.imaging.indices import count_indices, renumber
-from kmeans_studio.imaging.palette_fitting import ColourCloud
+from kmeans_studio.imaging.palette_fitting import PaletteSettings
 from kmeans_studio.imaging.rendering import RenderSettings, canonical, render
 from kmeans_studio.jobs import Job, Progress, quietly
 from kmeans_studio.palette import CLEAR, Colour, to_hex
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.file_formats import format_of
 from kmeans_studio.pipeline.image.arrange import Arranging, Entry, arrange
+from kmeans_studio.pipeline.image.fit import Colours, Deleting, Wanted, after_deleting, find_colours
 from kmeans_studio.pipeline.image.quantizer import Quantizer
 from kmeans_studio.pipeline.image.result import Result
 from kmeans_studio.pipeline.image.shared import SharedFit, SharedPalette
@@ -56,6 +58,7 @@ class ImagePreview:
         self._shared = shared
         self._quantizer = Quantizer(source)
         self._run = Stage(Quantizer.run, keep=2)  # so that Cancel and Undo are at once
+        self._draft_fit = Stage(find_colours)
         self._compress = Stage(_compress, keep=12)
         self._decode = Stage(_decode)
         self._walk = Stage(_walk)
@@ -97,7 +100,7 @@ class ImagePreview:
         project = replace(project, settings=settings)
         shared = yield from quietly("Drafting", self._shared_fit(project))
         settings = shared.settings if shared else settings
-        colours = yield from quietly("Drafting", self._quantizer.colours(settings))
+        colours = yield from quietly("Drafting", self._draft_colours(settings))
         if look.mode == "segments":
             settings = replace(settings, dither="none")
         shown = yield from self._in_view(settings, look, colours.packed)
@@ -149,6 +152,16 @@ class ImagePreview:
         if project.shared_palette and self._shared:
             return self._shared.cloud(project.settings)
         return self._quantizer.cloud(project.settings)
+
+    def _draft_colours(self, settings: Settings) -> Job[Colours]:
+        """A large picture's fit goes on to try swaps, which a draft has no time for."""
+        picture = yield from self._quantizer.framed(settings)
+        if picture.frames.size // 4 <= _DRAFT_FIRST_PIXELS:
+            return (yield from self._quantizer.colours(settings))
+        cloud = yield from self._quantizer.cloud(settings)
+        quick = part_of(settings, PaletteSettings)._replace(effort="fast")
+        found = yield from self._draft_fit(cloud, part_of(settings, Wanted), quick)
+        return after_deleting(found, part_of(settings, Deleting))
 
     def _stepped(self, project: ImageProject, look: Look) -> Job[ImageScene]:
         """Plain k-means from a random start, after `look.depth` steps."""
