@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from kmeans_studio.imaging.cloud import ColourCloud
 from kmeans_studio.imaging.effort import Sampling
 from kmeans_studio.imaging.histogram import Histogram, build_histogram
-from kmeans_studio.imaging.palette_fitting import ColourCloud
 from kmeans_studio.jobs import Job, Progress
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.image.prepare import Protection

@@ -9,8 +9,9 @@ from kmeans_studio.clustering.choosing import Sweep, sweep
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.imaging.catalogue import choose_from
+from kmeans_studio.imaging.cloud import ColourCloud
 from kmeans_studio.imaging.colour import OPAQUE, VISIBLE, as_colours, as_packed
-from kmeans_studio.imaging.palette_fitting import ColourCloud, PaletteSettings, fit_palette, fit_settings, given_palette
+from kmeans_studio.imaging.palette_fitting import PaletteSettings, fit_palette, fit_settings, given_palette
 from kmeans_studio.imaging.rendering import canonical
 from kmeans_studio.jobs import Job
 from kmeans_studio.palette import CLEAR, Colour, to_hex

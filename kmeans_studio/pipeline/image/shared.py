@@ -11,9 +11,10 @@ from kmeans_studio.clustering.choosing import Sweep
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.errors import SettingsError, StudioError
 from kmeans_studio.formats.images.reading import read_image
+from kmeans_studio.imaging.cloud import ColourCloud, errors_from
 from kmeans_studio.imaging.colour import as_colours
 from kmeans_studio.imaging.histogram import Histogram, merge_histograms
-from kmeans_studio.imaging.palette_fitting import ColourCloud, PaletteSettings, errors_from
+from kmeans_studio.imaging.palette_fitting import PaletteSettings
 from kmeans_studio.jobs import Job, finish, quietly
 from kmeans_studio.native.threads import spread_job
 from kmeans_studio.palette import Colour, Palette

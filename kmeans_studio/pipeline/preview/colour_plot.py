@@ -4,8 +4,8 @@ import numpy as np
 
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.nearest import nearest
+from kmeans_studio.imaging.cloud import ColourCloud
 from kmeans_studio.imaging.colour import OPAQUE, SPACES, as_packed, coordinates, unpack
-from kmeans_studio.imaging.palette_fitting import ColourCloud
 from kmeans_studio.pipeline.image.arrange import Entry, source_numbers
 from kmeans_studio.pipeline.preview.plotting import bounds_of, faded, principal_axes, trails_of
 from kmeans_studio.pipeline.preview.scenes import COLOUR_PROJECTIONS, Dots, Plot
