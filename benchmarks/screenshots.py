@@ -1,4 +1,4 @@
-"""`python -m benchmarks.screenshots` retakes the manual's pictures of images, and shrinks them with the product."""
+"""`python -m benchmarks.screenshots` retakes the manual's pictures, and shrinks them with the product."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ from dataclasses import replace
 from PIL import Image
 
 import kmeans_studio as ks
-from benchmarks.common import ROOT, scratch_folder
+from benchmarks.common import CORPUS, ROOT, scratch_folder
 from benchmarks.driver import Driver
 from kmeans_studio.project.asking import compressing
 
@@ -48,6 +48,23 @@ def main(home):
     driver.do("scheme_light")
     driver.do("compress_all", home / "web")
     take("folder")
+
+    driver.open(CORPUS / "points" / "penguins.csv")
+    window.services.messages.say("")
+    for number, name in enumerate(("Small", "Large", "Long-billed")):
+        driver.work.rename(number, name)
+        driver.settle()
+    window.tables.details.setCurrentIndex(2)
+    window.tables.charts.setCurrentIndex(1)
+    take("table")
+
+    window.opener.open_sample("seven")
+    driver.do("scheme_dark")
+    window.services.messages.say("")
+    window.tables.charts.setCurrentIndex(0)
+    for _ in range(5):
+        driver.do("next")
+    take("stepping")
     window.close()
 
 

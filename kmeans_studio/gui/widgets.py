@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QSizePolicy,
     QSpinBox,
+    QStyledItemDelegate,
     QToolButton,
     QWidget,
 )
@@ -147,6 +148,7 @@ def choice(name: str, tip: str, options: Mapping[T, str]) -> QComboBox:
     box = named(QComboBox(), name, tip)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(6)
+    box.setItemDelegate(QStyledItemDelegate(box))  # or Qt makes another at each change of theme, and keeps them all
     for value, label in options.items():
         box.addItem(label, value)
     return box

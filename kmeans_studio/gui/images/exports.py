@@ -87,13 +87,17 @@ class Exports(QObject):
         """Work on the palette's final result. If that is still to come, it is made again: the bytes are the same."""
         self._show_what_is_saved()
         final = self._work.final
-        return self._saving(final.result if final else None, partial(self._work.preview.result_apart, self._work.project), use)
+        return self._saving(
+            final.result if final else None, partial(self._work.preview.result_apart, self._work.project), use
+        )
 
     def _with_output(self, use: Callable[[Output], T]) -> Work[T]:
         """Work on what is shown, which may be a compressed file."""
         self._show_what_is_saved()
         final = self._work.final
-        return self._saving(final.output if final else None, partial(self._work.preview.output_apart, self._work.project), use)
+        return self._saving(
+            final.output if final else None, partial(self._work.preview.output_apart, self._work.project), use
+        )
 
     def _saving(self, shown: Made | None, again: Work[Made], use: Callable[[Made], T]) -> Work[T]:
         def job() -> Job[T]:

@@ -204,10 +204,39 @@ class OpenImage(OpenWork[ImageProject, ImageScene]):
             self.toggle_tool(self.look.tool)
 
     def show_iteration(self, iteration: int) -> None:
-        if self.project.stepping:
-            self.look_at(self.look._replace(depth=iteration + 1))
+        if self.is_stepping:
+            self.step_to(iteration + 1)
         else:
             super().show_iteration(iteration)
+
+    # Stepping.
+
+    @property
+    def is_stepping(self) -> bool:
+        return self.project.stepping
+
+    @property
+    def depth(self) -> int:
+        return self.look.depth if self._last_step is None else min(self.look.depth, self._last_step)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._last_step == self.depth
+
+    @property
+    def _last_step(self) -> int | None:
+        """Its depth, if it is on show."""
+        step = self.final.step if self.final else None
+        return len(step.costs) if step is not None and step.converged else None
+
+    def toggle_stepping(self) -> None:
+        self.edit_project("Step mode", lambda project: replace(project, stepping=not project.stepping, compress=None))
+
+    def step_to(self, depth: int) -> None:
+        self.look_at(self.look._replace(depth=max(0, depth)))
+
+    def start_again(self) -> None:
+        self.edit("Seed", lambda settings: replace(settings, seed=settings.seed + 1))
 
     # Work for the lanes.
 

@@ -170,6 +170,8 @@ class Chart(pg.PlotWidget):
 
     def viewportEvent(self, event: QEvent) -> bool:
         """A pinch zooms wherever the wheel does."""
+        if event.type() == QEvent.Type.ToolTip and not self.toolTip():
+            return True  # once the pointer rests, Qt would find no tip of its own, and hide the one that is up
         if not isinstance(event, QNativeGestureEvent) or event.gestureType() != Qt.NativeGestureType.ZoomNativeGesture:
             return super().viewportEvent(event)
         if all(self.box.mouseEnabled()):
