@@ -135,7 +135,6 @@ def test_kinds_names_and_notices():
         (b"2019,2020\n5,6\n", "header", "line 1", [[[5, 6]], [[2019, 2020], [5, 6]]]),
         (b"1,5\n2\n2,5\n", "separator", "'1,5' on line 1", [[[1.5], [2], [2.5]], [[1, 5], [2, NAN], [2, 5]]]),
         (b"x,y\n1,5,2,5\n", "skip_rows", "only 2 of 4 columns", [[[1, 5, 2, 5]]]),
-        ("x,y\n1,2\n".encode("utf-16-le"), "encoding", "UTF-16", [[[1, 2]]]),
         (workbook(A=[[1, 2]], Notes=[["none"]], B=[[3, 4]]), "sheet", "'A', 'B'", [[[1, 2]], [[3, 4]]]),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -4,8 +4,8 @@ Libraries do the parsing (pyarrow, calamine, NumPy, `csv` and `json`), and load 
 is the judgement of what is data:
 
 - `opening` picks a `source` for the kind of file, which gives a `layout` and `blocks` of rows.
-- `splitting` finds the separator, `header` the header, and `cells` which cells are numbers.
-- `blocks` sets totals and comments aside, and `columns` says which columns are data.
+- `splitting` finds the separator, `header` and `years` the header, and `cells` which cells are numbers.
+- `asides` sets totals and comments aside, and `columns` says which columns are data.
 - `notes` names whatever was left out.
 """
 

@@ -1,10 +1,9 @@
-"""Some consecutive rows of a table, and which of them are not data.
+"""Some consecutive rows of a table.
 
 A block is a few megabytes, so that memory stays flat however long the file is.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
@@ -12,15 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from kmeans_studio.formats.tables import arrow
-from kmeans_studio.formats.tables.cells import holds_numbers
 from kmeans_studio.formats.tables.layout import Layout
 
 BLOCK_BYTES = 1 << 20
-_TOTAL = re.compile(r"(?i)\s*(grand )?(totals?|totale|totaal|sum|summe|gesamt|mean|average)\s*:?\s*")
-_SUBTOTAL = r"(sub-?total|sous-total|zwischensumme)\b"
-_FOOTER_ROWS = 4
-_IS_TOTAL = "totals are not data"
-_IS_COMMENT = "a row that starts with # is a comment"
 
 Picked = slice | np.ndarray
 
@@ -96,36 +89,3 @@ def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
     columns = list(zip_longest(*rows, fillvalue=""))
     columns += [("",) * len(rows)] * (width - len(columns))
     return [arrow.from_strings(cells) for cells in columns[:width]]
-
-
-def setting_aside(blocks: Iterator[Block]) -> Iterator[Block]:
-    """The blocks of a table that a person may have written in, with its comments and totals marked."""
-    block = next(blocks, None)
-    while block is not None:
-        following = next(blocks, None)
-        _mark_comments_and_subtotals(block)
-        if following is None:
-            _mark_final_totals(block)
-        yield block
-        block = following
-
-
-def _mark_comments_and_subtotals(block: Block) -> None:
-    if block.is_plain(0):
-        return
-    marked = np.flatnonzero(arrow.matches(block.columns[0], rf"(?i)^\s*(#|{_SUBTOTAL})"))
-    for index, cell in zip(marked.tolist(), arrow.to_strings(block.texts(0, marked)), strict=True):
-        if "#" not in cell:
-            block.set_aside[index] = _IS_TOTAL
-        elif block.layout.is_comment(cell):
-            block.set_aside[index] = _IS_COMMENT
-
-
-def _mark_final_totals(block: Block) -> None:
-    """A firm called Total is data, so look only below the last other row of numbers."""
-    for index in reversed(range(len(block))[-_FOOTER_ROWS:]):
-        cells = block.row(index)
-        if _TOTAL.fullmatch(next(filter(str.strip, cells), "")):
-            block.set_aside[index] = _IS_TOTAL
-        elif index not in block.set_aside and any(map(holds_numbers, cells)):
-            return

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from kmeans_studio.formats.file_kinds import quoted
@@ -25,6 +26,7 @@ _PLAIN_SIGNS = str.maketrans("−–’", "--'", _CURRENCY + "%\0")
 _TO_PYTHON = {".": str.maketrans("dD", "ee", ", '"), ",": str.maketrans(",dD", ".ee", ". '")}
 _is_missing = re.compile(MISSING).fullmatch
 _could_be_number = re.compile(NUMBER_CHARACTERS).fullmatch
+is_whole = re.compile(r"\s*\d{1,9}\s*").fullmatch
 
 
 def _grammar(decimal: str, group: str) -> re.Pattern[str]:
@@ -75,10 +77,16 @@ def is_text(cell: str) -> bool:
     return not (readings(cell) or is_missing(cell))
 
 
+def counts_up(cells: list[str]) -> bool:
+    return all(map(is_whole, cells)) and all(int(after) == int(before) + 1 for before, after in pairwise(cells))
+
+
 def vector_length(cell: str) -> int:
     """How many items a cell such as `[1, 2]` or `[1. 2.]` has; 0 for any other cell."""
     text = cell.strip()
     if not (text.startswith("[") and text.endswith("]")):
+        return 0
+    if text.startswith("[,") or text.endswith(",]"):  # R's name for a column or a row of a matrix
         return 0
     items = text[1:-1].replace(",", " ").split()
     # NumPy prints "..." for the middle of a long vector, which is then lost.

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Kind = Literal["number", "text", "row-number", "label", "sparse"]
 
 _IDENTIFIER = re.compile(
-    r"(?i:#|(.*[ _.-])?id|idx|row(names?)?|unnamed: 0|index"
+    r"(?i:#|(.*[ _.-])?id|idx|row(names?)?|unnamed: 0(\.\d+)?|\.\.\.1|index"
     r"|((row|sample|case|record)[ _.]?)?(no|nr|number)\.?)|.*[a-z](ID|Id)"
 )
 _SERIAL = re.compile(r"(?i).*([ _.-](no|nr|number)\.?|nummer)")  # may also be a measurement, unless it counts up
@@ -92,6 +92,8 @@ def unique_name(name: str, others: Iterable[str]) -> str:
 def _numbers_rows(column: Column, places: np.ndarray, heading: str | None, is_first: bool, others: int) -> bool:
     """Whether a column only tells rows apart. `heading` is None without a header."""
     is_blank = heading is not None and not heading.strip()
+    if is_blank and is_first and others > 1:  # even if they repeat, as after pandas' concat or R's sample
+        return True
     is_named = bool(_IDENTIFIER.fullmatch(column.name)) or (is_blank and is_first)
     is_serial = bool(_SERIAL.fullmatch(column.name))
     if not (is_named or is_serial or is_first):

@@ -1,5 +1,6 @@
 """Which of the first rows is the header, below any title or export details."""
 
+import math
 import re
 from enum import Enum
 from itertools import pairwise
@@ -7,16 +8,16 @@ from statistics import median_low, mode
 from typing import NamedTuple
 
 from kmeans_studio.formats.file_kinds import ContentError, quoted
-from kmeans_studio.formats.tables.cells import holds_numbers, is_missing, is_text, readings
+from kmeans_studio.formats.tables.cells import counts_up, holds_numbers, is_missing, is_text, is_whole, readings
 from kmeans_studio.formats.tables.doubts import DoubtError
 from kmeans_studio.formats.tables.splitting import Row, is_aligned
+from kmeans_studio.formats.tables.years import is_row_of_years, with_years_joined
 from kmeans_studio.settings.reading import TableOptions
 
 NO_NUMBERS = "it has no column of numbers"
 NO_ROWS = "it has no rows of data"
 _MAX_TITLE_ROWS = 30
-_is_year = re.compile(r"\s*(1[89]|2[01])\d\d(\.0)?\s*").fullmatch
-_is_whole = re.compile(r"\s*\d{1,9}\s*").fullmatch
+_MANY_IN_ORDER = 8
 
 
 class Header(NamedTuple):
@@ -37,35 +38,19 @@ def _kind(cell: str) -> _Kind:
     return _Kind.MISSING if is_missing(cell) else _Kind.WORD
 
 
-def _counts_up(cells: list[str]) -> bool:
-    return all(map(_is_whole, cells)) and all(int(after) == int(before) + 1 for before, after in pairwise(cells))
+def _rises(cells: list[str]) -> bool:
+    return all(float(after) > float(before) for before, after in pairwise(cells))
 
 
-def _cells_at(row: Row, positions: list[int]) -> list[str]:
-    return [row.cells[position] for position in positions if position < len(row.cells)]
-
-
-def _is_row_of_years(rows: list[Row], index: int) -> bool:
-    """Whether all the numbers in a row are years in order, and head columns of other numbers."""
-    positions = [position for position, cell in enumerate(rows[index].cells) if readings(cell)]
-    cells = _cells_at(rows[index], positions)
-    if not cells or not all(map(_is_year, cells)):
-        return False
-    steps = {float(after) - float(before) for before, after in pairwise(cells)}
-    if not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
-        return False
-    below = [_cells_at(row, positions) for row in rows[index + 1 : index + 20]]
-    if not below or all(map(is_text, below[0])):  # a detail such as "Year:,2024", above the real header
-        return False
-    if len(cells) >= 3 and steps <= {1, -1, 5, 10}:  # so regular that values near 2,000 below it do not matter
-        return not any(all(map(_is_year, others)) and _counts_up(others) for others in below if len(others) > 1)
-    for row in rows[:index]:  # a header or data above makes this row data
-        above = [cell for cell in _cells_at(row, positions) if cell.strip()]
-        if len(set(above)) == len(cells):
-            return False
-    numbers = [cell for others in below for cell in others if readings(cell)]
-    years = sum(bool(_is_year(cell)) for cell in numbers)
-    return years == 0 or (len(cells) > 1 and 2 * years < len(numbers))
+def _regularity(cells: list[str]) -> int:
+    """2 for numbers in even steps and 1 for many in order, as months, ages and wavelengths run in a header."""
+    numbers = [min(values.values(), key=abs) for values in map(readings, cells) if values]
+    steps = [after - before for before, after in pairwise(numbers)]
+    if len(steps) < 2 or not (min(steps) > 0 or max(steps) < 0):
+        return 0
+    if math.isclose(min(steps), max(steps)) and (len(numbers) > 3 or min(numbers) >= 100):
+        return 2
+    return int(len(numbers) >= _MANY_IN_ORDER)
 
 
 def _classify(rows: list[Row]) -> list[list[_Kind]]:
@@ -75,7 +60,7 @@ def _classify(rows: list[Row]) -> list[list[_Kind]]:
     for index, row in enumerate(kinds[:_MAX_TITLE_ROWS]):
         numbers = row.count(_Kind.NUMBER)
         starts_with_word = row[0] == _Kind.MISSING or any(map(str.isalpha, rows[index].cells[0]))
-        if numbers > most_numbers and starts_with_word and _is_row_of_years(rows, index):
+        if numbers > most_numbers and starts_with_word and is_row_of_years(rows, index):
             kinds[index] = [_Kind.WORD if kind == _Kind.NUMBER else kind for kind in row]
             break
         most_numbers = max(most_numbers, numbers)
@@ -152,10 +137,11 @@ class _Head:
         """R and pandas print no heading above row names."""
         if not len(self.rows[index].cells) + 1 == self.length == self.width:
             return False
-        below = [row.cells[0] for row in self.rows[index + 1 :]]
         if 0 not in self.number_columns or self.expect_row_names:
             return True
-        return len(below) > 1 and _counts_up(below)
+        below = [row.cells[0] for row in self.rows[index + 1 :] if len(row.cells) == self.length]
+        # A subset has gaps in its numbers. But between commas, the short header may be a sign of decimal commas.
+        return len(below) > 1 and (counts_up(below) or (self.aligned and all(map(is_whole, below)) and _rises(below)))
 
     def best_names(self) -> int | None:
         """The row of words above the first full row of numbers that names the most columns."""
@@ -178,17 +164,17 @@ class _Head:
         """Whether a first row with numbers in it is a header. Raises when it might be."""
         row = self.rows[index]
         has_words = _Kind.WORD in self.kinds[index]
-        numbers = [cell.strip() for cell in _cells_at(row, self.number_columns) if holds_numbers(cell)]
+        numbers = [cell.strip() for cell in row.cells_at(self.number_columns) if holds_numbers(cell)]
         if not numbers or index + 1 == len(self.rows):
             return has_words
-        are_positions = numbers[0] == "0" and _counts_up(numbers)
+        are_positions = numbers[0] == "0" and counts_up(numbers)
         if are_positions and not row.cells[0].strip():  # as pandas writes a frame without names
             return True
-        below = [cell for other in self.rows[index + 1 : index + 20] for cell in other.cells]
-        above_fractions = any(readings(cell) and re.search("[.,]", cell) for cell in below)
-        if has_words or (
-            len(numbers) > 1 and (_is_row_of_years(self.rows, index) or (are_positions and above_fractions))
-        ):
+        below = [other.cells_at(self.number_columns) for other in self.rows[index + 1 : index + 20]]
+        above_fractions = any(readings(cell) and re.search("[.,]", cell) for cells in below for cell in cells)
+        is_scale = _regularity(numbers) > max(map(_regularity, below))
+        stands_out = is_scale or is_row_of_years(self.rows, index) or (are_positions and above_fractions)
+        if has_words or (len(numbers) > 1 and stands_out):
             raise DoubtError(
                 f"line {row.line} ({quoted(', '.join(row.filled))}) could be column names or data; "
                 "say whether there is a header",
@@ -222,6 +208,8 @@ def find_header(rows: list[Row], separator: str, options: TableOptions, expect_r
     aligned = is_aligned(separator)
     if aligned:
         rows = [_uncommented(row) for row in rows]
+    if not aligned and options.header is not False:
+        rows = with_years_joined(rows)
     kinds = _classify(rows)
     details = _count_details(rows, kinds) if options.skip_rows is None else 0
     head = _Head(rows[details:], kinds[details:], aligned, expect_row_names)

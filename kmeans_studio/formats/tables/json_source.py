@@ -1,19 +1,18 @@
 """JSON records: in a list, one to a line, under one key of an object, or turned into an object of columns."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 
 import numpy as np
 
-from kmeans_studio.formats.decoding import decode
 from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.tables.blocks import Block, columns_of
 from kmeans_studio.formats.tables.cells import StoredNumber, in_style, infer_styles, is_text
 from kmeans_studio.formats.tables.header import NO_ROWS
 from kmeans_studio.formats.tables.layout import HEAD_ROWS, Layout, check_width, usual_vector_length
-from kmeans_studio.formats.tables.source import Content, Source, open_content
+from kmeans_studio.formats.tables.source import Content, Source, encoding_of, open_text
 from kmeans_studio.settings.reading import TableOptions
 
 _BLOCK_RECORDS = 2000
@@ -43,26 +42,59 @@ def _named(names: list[object], rows: list[object]) -> list[object]:
     return records
 
 
+def _lists_of_records(document: dict[str, object]) -> list[list[object]]:
+    """Those that lie least deep."""
+    lists = [value for value in document.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    objects = (value for value in document.values() if isinstance(value, dict))
+    return lists or [records for inner in objects for records in _lists_of_records(inner)]
+
+
+def _is_keyed_by_row(document: dict[str, dict[str, object]]) -> bool:
+    """Whether an object of objects is {row: {column: value}}, and not {column: {row: value}}. pandas writes both."""
+    inner = next(iter(document.values()))
+    outer_counts = all(map(str.isdecimal, document))
+    inner_counts = all(map(str.isdecimal, inner))
+    if outer_counts != inner_counts:
+        return outer_counts
+    # A column holds one kind of value, and a row may mix them. Failing that, a table has more rows than columns.
+    if any(_mixes_kinds(part.values()) for part in document.values()):
+        return True
+    if any(_mixes_kinds([part.get(key) for part in document.values()]) for key in inner):
+        return False
+    return len(document) > len(inner)
+
+
+def _mixes_kinds(values: Iterable[object]) -> bool:
+    return len({isinstance(value, str) for value in values if value is not None}) > 1
+
+
 def _records_in(document: object) -> list[object]:
     match document:
         case [list(names), *rows] if all(isinstance(name, str) and is_text(name) for name in names):
             return _named(names, rows)
+        case [dict(), list(records)]:  # details of the page come first, as the World Bank sends them
+            return records
         case list(records):
             return records
         case {"columns": list(names), "data": list(rows)}:  # as pandas writes with orient="split"
             return _named(names, rows)
     if not isinstance(document, dict) or "format" in document:
         raise ContentError("it is JSON, but not a table")
-    lists = [value for value in document.values() if isinstance(value, list) and value]
-    tables = [values for values in lists if isinstance(values[0], dict)]
+    tables = _lists_of_records(document)
     if len(tables) > 1:
         raise ContentError("it holds several lists of records, where a table is one")
     if tables:
         return tables[0]
-    if not all(isinstance(value, list | dict) for value in document.values()):
+
+    # Single values beside the columns, such as a title, describe the whole table.
+    parts = {name: part for name, part in document.items() if isinstance(part, list | dict)}
+    if not parts:
         return [document]
+    objects = {name: part for name, part in parts.items() if isinstance(part, dict)}
+    if objects == parts and _is_keyed_by_row(objects):
+        return [{"index": key, **record} for key, record in objects.items()]
     by_row: dict[object, dict[str, object]] = {}
-    for name, column in document.items():
+    for name, column in parts.items():
         for key, value in column.items() if isinstance(column, dict) else enumerate(column):
             by_row.setdefault(key, {})[name] = value
     return list(by_row.values())
@@ -96,17 +128,17 @@ class JsonSource(Source):
     def __init__(self, content: Content, options: TableOptions) -> None:
         self._content = content
         self._options = options
+        self._encoding = encoding_of(content, options.encoding)
 
     @cached_property
     def _whole(self) -> list[object] | None:
         """The records of a single document. None for one record to a line, which is never held whole."""
-        with open_content(self._content) as (file, _):
+        with open_text(self._content, self._encoding) as (file, _):
             first = file.readline()
-            second = next(filter(bytes.strip, file), b"")
-            if b"\0" not in first and first.rstrip().endswith((b"}", b"]")) and second.startswith((b"{", b"[")):
+            second = next(filter(str.strip, file), "")
+            if first.rstrip().endswith(("}", "]")) and second.lstrip().startswith(("{", "[")):
                 return None
-            data = first + second + file.read()
-        return _records_in(_parse(decode(data)[0]))
+            return _records_in(_parse(first + second + file.read()))
 
     def _records(self) -> Iterator[tuple[Cells, float]]:
         """Each record, with the fraction of the file up to it."""
@@ -114,10 +146,9 @@ class JsonSource(Source):
             for number, record in enumerate(self._whole, 1):
                 yield _cells(record), number / len(self._whole)
             return
-        with open_content(self._content) as (file, fraction_read):
+        with open_text(self._content, self._encoding) as (file, fraction_read):
             for number, line in enumerate(file, 1):
-                text, _ = decode(line.strip())
-                if text:
+                if text := line.strip().removeprefix("\ufeff"):  # files that were joined keep their marks
                     yield _cells(_parse(text, number)), fraction_read()
 
     @cached_property

@@ -8,7 +8,8 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from kmeans_studio.formats.file_kinds import ContentError, quoted
-from kmeans_studio.formats.tables.blocks import Block, columns_of, setting_aside
+from kmeans_studio.formats.tables.asides import setting_aside
+from kmeans_studio.formats.tables.blocks import Block, columns_of
 from kmeans_studio.formats.tables.cells import StoredNumber, holds_numbers, in_style
 from kmeans_studio.formats.tables.doubts import DoubtError
 from kmeans_studio.formats.tables.header import NO_NUMBERS

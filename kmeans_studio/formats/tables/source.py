@@ -1,5 +1,6 @@
 """What every kind of table file offers: a layout, and its rows in blocks."""
 
+import codecs
 import gzip
 import io
 import zlib
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
+from kmeans_studio.formats.decoding import decode
 from kmeans_studio.formats.file_kinds import ContentError
 from kmeans_studio.formats.tables.layout import Layout
 from kmeans_studio.formats.tables.splitting import Row
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 # A file or its bytes. No library is given a name that it might take for a pattern or an address.
 Content = Path | bytes
 GZIP = b"\x1f\x8b\x08"
+_SAMPLE_BYTES = 1 << 22
 
 
 def name_of(content: Content) -> str:
@@ -41,6 +44,27 @@ def open_content(content: Content) -> Iterator[Opened]:
             yield Opened(cast(BinaryIO, file), lambda: min(1.0, stored.tell() / size))
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ContentError("it is damaged or cut short") from error
+
+
+def encoding_of(content: Content, given: str | None) -> str:
+    with open_content(content) as (file, _):
+        sample = file.read(_SAMPLE_BYTES)
+    if len(sample) == _SAMPLE_BYTES:  # End after ASCII, so as not to cut a character in two.
+        sample = sample[: next((end for end in range(len(sample), 0, -4) if sample[end - 4 : end].isascii()), None)]
+    return codecs.lookup(given or decode(sample)[1]).name
+
+
+@contextmanager
+def open_text(content: Content, encoding: str) -> Iterator[tuple[io.TextIOWrapper, Callable[[], float]]]:
+    """The text after any byte-order mark, and the fraction that has been read."""
+    try:
+        with open_content(content) as (binary, fraction_read):
+            file = io.TextIOWrapper(binary, encoding, "surrogateescape", newline="")
+            if file.read(1) != "\ufeff":
+                file.seek(0)
+            yield file, fraction_read
+    except UnicodeError as error:
+        raise ContentError(f"it is cut short, or is not {encoding} text") from error
 
 
 class Source(ABC):

@@ -39,6 +39,9 @@ class Row(NamedTuple):
         """Up to the last cell that is not blank."""
         return next((count for count in range(len(self.cells), 0, -1) if self.cells[count - 1].strip()), 0)
 
+    def cells_at(self, positions: list[int]) -> list[str]:
+        return [self.cells[position] for position in positions if position < len(self.cells)]
+
 
 def is_aligned(separator: str) -> bool:
     return separator in _ALIGNED_CELL

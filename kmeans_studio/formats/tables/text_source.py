@@ -19,15 +19,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from kmeans_studio.formats.decoding import decode
 from kmeans_studio.formats.file_kinds import ContentError, looks_binary, quoted
 from kmeans_studio.formats.tables import arrow
 from kmeans_studio.formats.tables.ahead import map_ahead
-from kmeans_studio.formats.tables.blocks import Block, block_bytes, columns_of, setting_aside
+from kmeans_studio.formats.tables.asides import setting_aside
+from kmeans_studio.formats.tables.blocks import Block, block_bytes, columns_of
 from kmeans_studio.formats.tables.cells import readings
-from kmeans_studio.formats.tables.doubts import DoubtError
 from kmeans_studio.formats.tables.layout import HEAD_ROWS, Layout, find_layout
-from kmeans_studio.formats.tables.source import Content, Source, open_content
+from kmeans_studio.formats.tables.source import Content, Source, encoding_of, open_content, open_text
 from kmeans_studio.formats.tables.splitting import (
     CODE_FENCE,
     Row,
@@ -41,21 +40,11 @@ from kmeans_studio.settings.reading import SPACES, TableOptions
 _MAX_LINE = 1 << 22
 _HEAD_CHARACTERS = 1 << 18
 _MIN_HEAD_LINES = 12
-_ENCODING_BYTES = 1 << 22
+_NOT_TEXT = (
+    "it is not a table of any kind that is read, or is cut short; "
+    "if it is UTF-16 without a byte-order mark, give utf-16-le or utf-16-be as the encoding"
+)
 _EXCEL_SEPARATOR = re.compile(r'(?i)"?sep=([^"\r\n])"?[,;\s]*')
-
-
-def _check_is_text(text: str) -> None:
-    if not looks_binary(text):
-        return
-    for start, encoding in enumerate(("utf-16-be", "utf-16-le")):
-        if set(text[start:200:2]) == {"\0"} and "\0" not in text[1 - start : 200 : 2]:
-            raise DoubtError(
-                f"it looks like UTF-16 without a byte-order mark; give {encoding} as the encoding",
-                "encoding",
-                (("Read as UTF-16", encoding),),
-            )
-    raise ContentError("it is not a table of any kind that is read, or is cut short")
 
 
 def _lines(file: io.TextIOWrapper) -> Iterator[str]:
@@ -134,12 +123,10 @@ class TextSource(Source):
     def __init__(self, content: Content, options: TableOptions) -> None:
         self.content = content
         self._options = options
+        self.encoding = encoding_of(content, options.encoding)
         with open_content(content) as (file, _):
-            start = file.read(_ENCODING_BYTES)
-        if len(start) == _ENCODING_BYTES:  # End after ASCII, so as not to cut a character in two.
-            start = start[: next((end for end in range(len(start), 0, -4) if start[end - 4 : end].isascii()), None)]
-        self.encoding = codecs.lookup(options.encoding or decode(start)[1]).name
-        if self.encoding != "utf-8" or start.startswith(codecs.BOM_UTF8):
+            is_marked = file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+        if is_marked or self.encoding != "utf-8":
             self.byte_order_mark = True
         else:  # A file goes back as it came. Pasted text may well come from Excel, and return there.
             self.byte_order_mark = isinstance(content, bytes) and not content.isascii()
@@ -147,16 +134,10 @@ class TextSource(Source):
     @contextmanager
     def _open(self, line: int) -> Iterator[tuple[io.TextIOWrapper, Callable[[], float]]]:
         """The text from the start of a line."""
-        try:
-            with open_content(self.content) as (binary, fraction_read):
-                file = io.TextIOWrapper(binary, self.encoding, "surrogateescape", newline="")
-                if file.read(1) != "\ufeff":
-                    file.seek(0)
-                for _ in islice(_lines(file), line - 1):
-                    pass
-                yield file, fraction_read
-        except UnicodeError as error:
-            raise ContentError(f"it is cut short, or is not {self.encoding} text") from error
+        with open_text(self.content, self.encoding) as (file, fraction_read):
+            for _ in islice(_lines(file), line - 1):
+                pass
+            yield file, fraction_read
 
     @cached_property
     def layout(self) -> Layout:
@@ -164,7 +145,8 @@ class TextSource(Source):
         with self._open(first) as (file, _):
             lines = _split_lines(_read_whole_lines(file, _HEAD_CHARACTERS))
             lines += islice(_lines(file), max(0, _MIN_HEAD_LINES - len(lines)))
-            _check_is_text("".join(lines))
+            if looks_binary("".join(lines)):
+                raise ContentError(_NOT_TEXT)
             separator = self._options.separator
             if lines and (declared := _EXCEL_SEPARATOR.fullmatch(lines[0])):
                 separator = separator or declared[1]
