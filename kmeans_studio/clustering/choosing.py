@@ -4,8 +4,8 @@ Three kinds of evidence count: a bend in the inertia (`elbows`), thin places bet
 round clusters that overlap (`touching`). Nothing here depends on the caller's seed or on the order of the rows.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,21 +24,27 @@ _USUAL_RANGE = 20
 _WIDE_RANGE = 128
 _SWEEP_SAMPLES = 8192
 _SILHOUETTE_SAMPLES = 600
+_STRAY_SHARE = 0.05  # of a typical point's cluster
+_MOST_STRAYS = 2
 _FEWEST_TO_JUDGE = 30  # points; with fewer, the lack of a valley says nothing
 
 
-@dataclass(frozen=True)
-class Sweep:
-    """It unpacks as its first four fields."""
-
+class _SweepTuple(NamedTuple):
     ks: tuple[int, ...]
     inertias: tuple[float, ...]
     silhouettes: tuple[float, ...]  # empty if not asked for; NaN at K = 1
     elbow: int  # the K to use
-    stands_out: bool = True  # if not, the points show no clusters, and `elbow` is only a handy number of parts
 
-    def __iter__(self) -> Iterator[object]:
-        return iter((self.ks, self.inertias, self.silhouettes, self.elbow))
+
+class Sweep(_SweepTuple):
+    """A tuple of four, with one more attribute that has only a name, as `os.stat_result` has."""
+
+    stands_out = True  # if not, the points show no clusters, and `elbow` is only a handy number of parts
+
+    def choosing(self, k: int, stands_out: bool) -> "Sweep":
+        chosen = self._replace(elbow=k)
+        chosen.stands_out = stands_out
+        return chosen
 
 
 def sweep(samples: Samples, settings: FitSettings, most: int | None = None, silhouette: bool = False) -> Job[Sweep]:
@@ -66,9 +72,9 @@ def sweep(samples: Samples, settings: FitSettings, most: int | None = None, silh
         return found
     if k == 1:
         shown = curve.summary(usual)
-        return replace(shown, elbow=deepest_sag(np.array(shown.inertias)), stands_out=False)
+        return shown.choosing(deepest_sag(np.array(shown.inertias)), stands_out=False)
     k = min(k, len(curve.inertias))
-    return replace(curve.summary(max(usual, _with_margin(k))), elbow=k, stands_out=True)
+    return curve.summary(max(usual, _with_margin(k))).choosing(k, stands_out=True)
 
 
 def _with_margin(k: int) -> int:
@@ -117,13 +123,14 @@ class _Curve:
             for labels in self._scored_labels[len(self._silhouettes) : most]:
                 self._silhouettes.append(float(point_scores(self._gaps, labels).mean()))
         bend = sharp_elbow(inertias) or gentle_elbow(inertias)
-        return Sweep(
+        found = Sweep(
             ks=tuple(range(1, len(inertias) + 1)),
             inertias=tuple(inertias.tolist()),
             silhouettes=tuple(self._silhouettes[:most]),
             elbow=bend or deepest_sag(inertias),
-            stands_out=bend is not None and bend > 1,
         )
+        found.stands_out = bend is not None and bend > 1
+        return found
 
 
 def _evenly(count: int, wanted: int) -> np.ndarray:
@@ -161,10 +168,25 @@ def _count_clusters(points: np.ndarray, centers: list[np.ndarray], elbow: int) -
         yield Progress(_STAGE, 1.0)
         valleys = Valleys(points, centers[k - 1])
         if valleys.part_every_pair():
-            labels = valleys.labels
+            labels = _with_strays_joined(points, centers[: k - 1], valleys.labels)
             break
         if k == elbow and valleys.part_on_the_whole():
             labels = valleys.joined_labels()
             break
     offsets = points - points.mean(0)
     return len(np.unique(labels)) + count_hidden(offsets / (np.abs(offsets).max() or 1), labels)
+
+
+def _with_strays_joined(points: np.ndarray, centers: list[np.ndarray], labels: np.ndarray) -> np.ndarray:
+    """The labels of the smallest K that has the same clusters, but for those of a stray point or two.
+
+    A stray that is far enough out keeps its centre, or it would take that of a real cluster.
+    """
+    sizes = np.bincount(labels)
+    largest_stray = min(_MOST_STRAYS, _STRAY_SHARE * np.median(sizes[labels]))
+    real = np.count_nonzero(sizes > largest_stray)
+    for fewer in centers[max(real, 2) - 1 :]:
+        valleys = Valleys(points, fewer)
+        if np.count_nonzero(np.bincount(valleys.labels) > largest_stray) == real and valleys.part_every_pair():
+            return valleys.labels
+    return labels

@@ -19,7 +19,7 @@ _STEPS = 12  # from one centre to the other
 _WINDOW = 3  # steps that are counted together
 _DEEP = 2.6  # standard errors
 _SHALLOW = 0.8  # of the peak
-_HUMP = 1.15  # of the peak
+_HUMP = 0.95  # of the peak; halves of one Gaussian have 1.4, and two that are three deviations apart 0.65
 _REMOTE = 8  # radii; clusters this far apart are apart, however few their points
 
 

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from sklearn import datasets, metrics
@@ -86,3 +88,16 @@ def test_one_wild_row_does_not_hide_the_clusters():
 )
 def test_small_and_extreme_sets(points, expected):
     assert verdict(points) == expected
+
+
+def test_it_is_a_tuple_that_keeps_its_verdict_when_pickled():
+    found = ks.choose_k(np.random.default_rng(0).random((200, 2)))
+    assert (len(found), found[0], found[-1]) == (4, found.ks, found.elbow)
+    assert found._asdict()["elbow"] == found.elbow
+    assert not pickle.loads(pickle.dumps(found)).stands_out
+
+
+@pytest.mark.parametrize(("stray", "k"), [(14, 3), (400, 4)])
+def test_a_stray_point_is_a_cluster_only_if_it_would_take_the_centre_of_one(stray, k):
+    points = np.random.default_rng(1).normal(size=(300, 2)) + np.repeat([[0, 0], [7, 0], [3, 7]], 100, axis=0)
+    assert verdict(np.vstack([points, [stray, stray]])) == (k, True)
