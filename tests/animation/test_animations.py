@@ -116,8 +116,9 @@ def test_the_figures_and_labels_of_several_scenes_are_true(tmp_path):
     result = quantized(frames, 6)
     error = ((shown(result).astype(float) - frames)[..., :3] ** 2).mean()
     assert result.psnr == pytest.approx(10 * np.log10(255**2 / error), abs=0.01)
-    assert result.counts.tolist() == np.bincount(result.frames[:5].ravel()).tolist()
-    assert [entry.colour for entry in result.entries_of(9)] == list(map(tuple, result.palette_of(9)))
+    assert result.counts.tolist() == np.bincount(result.frames.ravel()).tolist()
+    assert np.array_equal(result.palette[result.frames], read_image(result.encode()).frames)
+    assert np.array_equal(result.to_pil().convert("RGBA"), result.palette[result.indices])
 
     result.save_labels(tmp_path / "labels.npy")
     labels = np.load(tmp_path / "labels.npy")
@@ -196,7 +197,7 @@ def test_a_gif_that_was_coded_with_loss_does_not_grow(k):
     source = quantized(film(noise=6, width=160), 128, thrift=0.6).encode()
     result = ks.quantize(source, k)
     assert len(result.encode()) <= len(source)
-    assert len(result.palette) <= k
+    assert all(len(scene.palette) <= k for scene in result.scenes)
     assert_saved_as_shown(result)
 
 

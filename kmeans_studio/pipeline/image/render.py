@@ -74,7 +74,7 @@ def with_indices(result: Result, indices: np.ndarray) -> Result:
     """A still with other indices into the same table."""
     counts = count_indices(indices, len(result.entries)).tolist()
     entries = tuple(entry._replace(pixels=count) for entry, count in zip(result.entries, counts, strict=True))
-    return replace(result, scenes=(replace(result.scenes[0], entries=entries),), frames=indices)
+    return replace(result, scenes=(replace(result.scenes[0], entries=entries),), scene_indices=indices)
 
 
 def _spans(scenes: Sequence[SceneKey | FittedScene], frames: int) -> list[slice]:

@@ -55,13 +55,13 @@ class SceneTable:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """An animation may have several scenes, each with its own palette. Then `palette`, `entries`, `counts` and
-    `history` are those of the first, to go with `indices`, and `palette_of` gives any frame's."""
+    """An animation may have several scenes, each with its own table. `palette` then holds them end to end, so that
+    `palette[frames]` is always the picture."""
 
     picture: Picture  # cropped and resized
     settings: Settings  # with `k` and `format` as they were adopted, after "auto" or a goal
     scenes: tuple[SceneTable, ...]
-    frames: np.ndarray  # (frames, height, width) indices of what is on screen, each frame's into its own palette
+    scene_indices: np.ndarray  # (frames, height, width) uint8: what is on screen, each frame's into its scene's table
     patches: tuple[Patch, ...] = ()  # the GIF codes that were chosen with them, if any were
     files: dict[str, bytes] = field(default_factory=dict)  # by format, as far as they have been made
 
@@ -72,6 +72,7 @@ class Result:
 
     @property
     def entries(self) -> tuple[Entry, ...]:
+        """Those of the first scene. An animation that is being edited has only one."""
         return self.scenes[0].entries
 
     @property
@@ -82,19 +83,29 @@ class Result:
     def histogram(self) -> Histogram:
         return self.scenes[0].histogram
 
-    @property
+    @cached_property
     def palette(self) -> np.ndarray:
         """(n, 4) uint8 RGBA."""
-        return self.scenes[0].palette
+        return np.concatenate([scene.palette for scene in self.scenes])
+
+    @cached_property
+    def frames(self) -> np.ndarray:
+        """(frames, height, width) indices into `palette`: uint8, unless several scenes bring it past 256 entries."""
+        if len(self.scenes) == 1:
+            return self.scene_indices
+        frames = self.scene_indices.astype(np.min_scalar_type(len(self.palette) - 1))
+        for earlier, scene in pairwise(self.scenes):
+            frames[scene.frames.start :] += len(earlier.entries)
+        return frames
 
     @property
     def indices(self) -> np.ndarray:
         """(height, width) uint8: the label map, of the first frame if there are several."""
-        return self.frames[0]
+        return self.scene_indices[0]
 
     @property
     def counts(self) -> np.ndarray:
-        return np.array([entry.pixels for entry in self.entries])
+        return np.array([entry.pixels for entry in self._all_entries])
 
     @property
     def history(self) -> tuple[Iteration, ...]:
@@ -119,7 +130,9 @@ class Result:
 
     @cached_property
     def psnr(self) -> float:
-        ratios = np.array([psnr(self._source[x.span], self.frames[x.span], pack(x.palette)) for x in self.scenes])
+        ratios = np.array(
+            [psnr(self._source[x.span], self.scene_indices[x.span], pack(x.palette)) for x in self.scenes]
+        )
         if len(ratios) == 1 or ratios.min() == np.inf:
             return float(ratios[0])
         mean_error = np.average(10 ** (-ratios / 10), weights=[len(scene.frames) for scene in self.scenes])
@@ -135,18 +148,14 @@ class Result:
         return self.settings.format
 
     def scene_of(self, frame: int) -> SceneTable:
-        frame = range(len(self.frames))[frame]
+        frame = range(len(self.scene_indices))[frame]
         return next(scene for scene in self.scenes if frame in scene.frames)
-
-    def palette_of(self, frame: int) -> np.ndarray:
-        """The (n, 4) colours that one frame's indices name."""
-        return self.scene_of(frame).palette
 
     def entries_of(self, frame: int) -> tuple[Entry, ...]:
         return self.scene_of(frame).entries
 
     def shown(self, frame: int) -> np.ndarray:
-        return unpack(pack(self.palette_of(frame)).take(self.frames[frame]))
+        return unpack(pack(self.scene_of(frame).palette).take(self.scene_indices[frame]))
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -160,7 +169,7 @@ class Result:
         return tuple(dict.fromkeys(told))
 
     def _losses(self, format: str) -> tuple[str, ...]:
-        _, notice = held_palette(np.concatenate([scene.palette for scene in self.scenes]), format)
+        _, notice = held_palette(self.palette, format)
         return (notice,) if notice else ()
 
     def encode(self, format: str | None = None) -> bytes:
@@ -169,8 +178,8 @@ class Result:
         if format not in self.files:
             picture = self.picture
             data = encode(
-                self.frames,
-                self.palette,
+                self.scene_indices,
+                self.scenes[0].palette,
                 format,
                 name=picture.name,
                 effort=self.settings.effort,
@@ -202,15 +211,15 @@ class Result:
         from PIL import Image
 
         image = Image.fromarray(self.indices).copy()
-        image.putpalette(self.palette[:, :3].tobytes())
-        if (self.palette[:, 3] < 255).any():
-            image.info["transparency"] = self.palette[:, 3].tobytes()
+        palette = self.scenes[0].palette
+        image.putpalette(palette[:, :3].tobytes())
+        if (palette[:, 3] < 255).any():
+            image.info["transparency"] = palette[:, 3].tobytes()
         if self.picture.dpi:
             image.info["dpi"] = self.picture.dpi
         return image
 
     def to_palette(self) -> Palette:
-        """The entries of all scenes, end to end, which is how labels and masks number them too."""
         title = self.settings.palette.title if self.settings.palette and self.settings.exact_palette else ""
         return as_palette(self._all_entries, title or Path(self.picture.name).stem)
 
@@ -240,7 +249,7 @@ class Result:
         from kmeans_studio.formats.images.writing.labels import write_labels
 
         guard_source(self.picture.path, path)
-        write_labels(self._labels(), path)
+        write_labels(self.frames, path)
 
     def mask_paths(self, folder: StrPath) -> list[Path]:
         stem = Path(self.picture.name).stem
@@ -251,18 +260,9 @@ class Result:
         from kmeans_studio.formats.images.writing.labels import write_masks
 
         paths = self.mask_paths(folder)
-        write_masks(self._labels(), paths, self.picture)
+        write_masks(self.frames, paths, self.picture)
         return paths
 
     @property
     def _all_entries(self) -> list[Entry]:
         return [entry for scene in self.scenes for entry in scene.entries]
-
-    def _labels(self) -> np.ndarray:
-        """The indices, with each scene's counting on from the last, so that a label means one colour."""
-        if len(self.scenes) == 1:
-            return self.frames
-        labels = self.frames.astype(np.min_scalar_type(len(self._all_entries) - 1))
-        for earlier, scene in pairwise(self.scenes):
-            labels[scene.frames.start :] += len(earlier.entries)
-        return labels

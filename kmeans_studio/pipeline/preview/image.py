@@ -83,7 +83,7 @@ class ImagePreview:
         result = yield from self._run(self._quantizer, settings)
         look = _within(picture, look)
         original = yield from self._original(picture, look.frame)
-        shown = _Shown(original, result.frames[look.frame], result.entries_of(look.frame))
+        shown = _Shown(original, result.scene_indices[look.frame], result.entries_of(look.frame))
         if look.mode == "segments" and settings.dither != "none":
             shown = yield from self._segments(result, shown)
         history = shared.history if shared else result.history
