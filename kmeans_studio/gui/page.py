@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractSpinBox, QMenu, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QLineEdit, QMenu, QSplitter, QTabWidget, QWidget
 
 from kmeans_studio.gui.actions import MenuItem
 from kmeans_studio.gui.open_work import OpenWork
@@ -73,13 +73,13 @@ def arrange_keyboard(whole: QWidget, shortcuts_first: ShortcutsFirst) -> None:
     """Tab follows the layout, and not the order in which the widgets were made."""
     for tabs in whole.findChildren(QTabWidget):
         # It hands the focus to its bar, so as a second stop it would send Tab round in a circle.
+        tabs.setFocusProxy(None)
         tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
     stops = [widget for widget in _in_order(whole) if widget.focusPolicy() & Qt.FocusPolicy.TabFocus]
     stops = [widget for widget in stops if not widget.focusProxy()]
     for first, second in pairwise(stops):
         QWidget.setTabOrder(first, second)
-    for box in whole.findChildren(QAbstractSpinBox):
+    for box in (*whole.findChildren(QAbstractSpinBox), *whole.findChildren(QComboBox), *whole.findChildren(QLineEdit)):
         box.installEventFilter(shortcuts_first)
 
 

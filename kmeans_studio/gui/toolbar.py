@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from kmeans_studio.gui.actions import Key, action, menu, refill
@@ -28,6 +28,8 @@ def remembered_k(services: Services) -> int:
 
 
 class Toolbar(QWidget):
+    project_saved = Signal(Path)
+
     def __init__(self, services: Services, opener: Opener) -> None:
         super().__init__()
         self._services = services
@@ -149,6 +151,7 @@ class Toolbar(QWidget):
         saving = self._services.dialogs.ask_to_save("Save project", stem, {"Project": [PROJECT_SUFFIX]})
         if saving is not None:
             self._services.export(partial(_write_project, project, saving.path), f"Saved {saving.path.name}.")
+            self.project_saved.emit(saving.path)
 
 
 def _write_project(project: Project, path: Path) -> None:

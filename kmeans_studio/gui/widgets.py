@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QFrame,
     QLabel,
+    QLineEdit,
     QMenu,
     QSizePolicy,
     QSpinBox,
@@ -30,6 +31,7 @@ W = TypeVar("W", bound=QWidget)
 GAP = 6
 ICON_SIZE = QSize(21, 17)  # wider than it is drawn, which parts it from the text
 STRETCH = None
+_FOR_TEXT = (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_V, Qt.Key.Key_X)
 Item = QWidget | tuple[QWidget, int] | None  # a widget, one with its stretch, or STRETCH
 
 
@@ -173,6 +175,12 @@ def set_quietly(control: QWidget, value: object) -> None:
                 box.setValue(min(number, box.maximum()))
 
 
+def show_text(edit: QLineEdit, text: str) -> None:
+    """Show a value, unless another is being typed. Setting the same text again would lose the caret."""
+    if not edit.isModified() and edit.text() != text:
+        edit.setText(text)
+
+
 def as_image(pixels: np.ndarray, table: np.ndarray | None = None) -> QImage:
     """A view of packed RGBA, or of indices into a packed table. The array must outlive it."""
     height, width = pixels.shape[:2]
@@ -184,10 +192,10 @@ def as_image(pixels: np.ndarray, table: np.ndarray | None = None) -> QImage:
 
 
 class ShortcutsFirst(QObject):
-    """A number box would keep Undo, and on Linux Ctrl+E and others, for its own text."""
+    """A box of text would keep Undo, and on Linux Ctrl+E and others, for its own text."""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
         is_command = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
-        return is_command and event.key() not in (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_V, Qt.Key.Key_X)
+        return is_command and event.key() not in _FOR_TEXT

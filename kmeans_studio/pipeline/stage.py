@@ -43,7 +43,8 @@ class Stage(Generic[*Arguments, T]):
 
 def part_of(settings: object, part: type[T]) -> T:
     """A stage's own settings: each field of the class `part`, filled from the setting of the same name."""
-    return part(*_reader_of(part)(settings))
+    kind: type = part
+    return part(*_reader_of(kind)(settings))
 
 
 @cache

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdi
 
 import kmeans_studio as ks
 from kmeans_studio.settings.framing import Crop
-from tests.making import BLUE, GREEN, RED, animation, decoded, photo, saved, shown, sprite, stripes
+from tests.making import BLUE, CLEAR, GREEN, RED, animation, decoded, photo, saved, shown, sprite, stripes
 
 
 def test_a_crop_is_drawn_moved_resized_and_undone(user, tmp_path):
@@ -213,11 +213,11 @@ def test_exporting_beside_the_originals_is_not_green_when_files_grew(user, tmp_p
 
 def test_the_shares_of_a_shared_palette_are_those_of_all_the_files(user, tmp_path):
     for name, colour in (("a", RED), ("b", BLUE)):
-        saved(stripes([colour]), tmp_path / "in" / f"{name}.png")
+        saved(stripes([colour, CLEAR]), tmp_path / "in" / f"{name}.png")
     user.drop(tmp_path / "in")
     user.images.batch.shared.click()
     user.settle()
-    assert [swatch.share for swatch in user.swatches.swatches] == [0.5, 0.5]
+    assert [swatch.share for swatch in user.swatches.swatches] == pytest.approx([0.5, 0.25, 0.25], abs=0.01)
 
 
 def test_a_chart_with_a_control_character_in_its_title_is_well_formed(user, picture, tmp_path):
@@ -271,3 +271,23 @@ def test_full_screen_has_large_text_until_escape(user, picture):
     user.do("cancel")
     assert not user.window.isFullScreen()
     assert user.images.card.facts.font().pointSizeF() == pytest.approx(usual)
+
+
+def test_a_format_that_one_file_cannot_take_leaves_the_others_on_offer(user, tmp_path):
+    saved(photo(), tmp_path / "in" / "a.png")
+    saved(sprite(), tmp_path / "in" / "b.png")
+    user.drop(tmp_path / "in")
+    user.click(user.images.card.offers[0])
+    files = user.images.batch.list
+    user.click(files.viewport(), files.visualRect(files.model().index(1)).center())
+    assert "JPEG cannot hold the transparency" in user.images.picture.notices.text
+    user.click(user.images.card.offers[0])
+    assert (user.scene.compressed.format, user.images.picture.notices.text) == ("webp", "")
+
+
+def test_undo_works_from_the_resize_box(user, picture):
+    user.drop(picture)
+    user.type(user.images.form.size_box.lineEdit(), 60)
+    QTest.keyClick(QApplication.focusWidget(), Qt.Key_Z, Qt.ControlModifier)
+    user.settle()
+    assert (user.work.settings.resize, user.images.form.size_box.currentText()) == (None, "Full size")

@@ -15,7 +15,7 @@ from kmeans_studio.gui.images.file_list import THUMBNAIL, FileList, FileRow
 from kmeans_studio.gui.images.open_image import OpenImage
 from kmeans_studio.gui.lanes import Task
 from kmeans_studio.gui.views.message_bar import Choice, Kind
-from kmeans_studio.gui.widgets import as_image, fill_card, named, set_quietly, with_role
+from kmeans_studio.gui.widgets import Text, as_image, fill_card, named, set_quietly, with_role
 from kmeans_studio.phrases import count_of
 from kmeans_studio.pipeline.batch.inputs import Input
 from kmeans_studio.pipeline.batch.outcomes import Outcome, summarise
@@ -46,6 +46,7 @@ class BatchPanel(QFrame):
             self, "export_beside", "Export all &beside the originals", partial(self._start, None)
         )
 
+        self.heading = Text(quiet=True)
         self.list = FileList()
         self.shared = named(
             QCheckBox("One palette for all"), "One palette for all", "Every file gets the same table in the same order."
@@ -61,7 +62,7 @@ class BatchPanel(QFrame):
         self._export_button = named(QPushButton("Export all"), "Export all", "Save every image as this one is shown.")
         self.stop = named(QPushButton("Stop"), "Stop exporting")
         buttons = (self.compress_button, self._export_button, self.stop)
-        fill_card(self, (self.list, 1), self.shared, self.skip, *buttons, gap=5)
+        fill_card(self, self.heading, (self.list, 1), self.shared, self.skip, *buttons, gap=5)
 
         self.list.chosen.connect(lambda number: work.show_file(work.inputs[number].path))
         self.shared.toggled.connect(self._share)
@@ -91,6 +92,7 @@ class BatchPanel(QFrame):
         self._show_buttons()
         if not self.rows:
             return
+        self.heading.setText("Sizes when compressed" if project.compress else "Sizes with a palette")
         set_quietly(self.shared, project.shared_palette)
         set_quietly(self.skip, project.skip_if_larger)
         self.shared.setEnabled(project.compress is None)
@@ -113,7 +115,7 @@ class BatchPanel(QFrame):
         self._export_button.setEnabled(not self.is_running)
 
     def _share(self, shared: bool) -> None:
-        settings = self._work.without_goal(edits.without_edits(self._work.settings))  # edits name another fit's colours
+        settings = self._work.without_goal(edits.without_naming_edits(self._work.settings))
         self._work.edit_project(
             "One palette for all", lambda project: replace(project, settings=settings, shared_palette=shared)
         )
@@ -154,7 +156,7 @@ class BatchPanel(QFrame):
         row.before = outcome.bytes_before or row.before
         row.after = outcome.bytes_after or row.after
         if outcome.status == "failed":
-            row.fault = f"Failed: {outcome.reason.rpartition(': ')[2]}"  # the row already names the file
+            row.fault = outcome.reason.removeprefix(f"Cannot read {outcome.input}: ")  # the row already names the file
         elif is_exported:
             row.fate = _FATES.get(outcome.status, "Skipped: larger" if outcome.larger else "Skipped")
 
@@ -191,6 +193,7 @@ class BatchPanel(QFrame):
             self._summarise(outcomes, partial(self._run_again, project, inputs, folder))
 
         self._services.messages.say("")
+        self.list.setFocus()  # the button that has it is about to go
         self._services.lanes.listing.cancel()
         work = partial(export_all, project, inputs, folder, replacing)
         self._export = Task(work, done, fail, partial(self._show_details, exported=project))

@@ -2,21 +2,17 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from kmeans_studio.errors import StudioError
+from kmeans_studio.errors import FileError, StudioError
 from kmeans_studio.gui.images.open_image import OpenImage
-from kmeans_studio.gui.lanes import Task, when_compiled
-from kmeans_studio.native import warmup
+from kmeans_studio.gui.lanes import Task
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.making import Output
 from kmeans_studio.pipeline.preview.measuring import Measured, Offer, find_offers, measure
 from kmeans_studio.settings.compress import CompressSettings
-
-if TYPE_CHECKING:
-    from kmeans_studio.pipeline.preview.image import ImagePreview
 
 _MOST_UNASKED_PIXELS = 13_000_000  # the encoders would take too much memory to run on more without being asked
 
@@ -77,11 +73,14 @@ class Figures(QObject):
             self.changed.emit()
 
     def _measure(self, is_fresh: bool) -> None:
-        output = self.output
-        if output is None or (self._lanes.measuring.busy and not is_fresh):
+        final = self._work.final
+        if final is None or final.result is None or (self._lanes.measuring.busy and not is_fresh):
             return
         self._drop_stale_offers()
-        if self.current is not None and self.current.quality is not None:
+        self.fault = FileError(final.refusal) if final.refusal else None
+        self.changed.emit()
+        output = final.output
+        if output is None or (self.current is not None and self.current.quality is not None):
             self._offer()
             return
 
@@ -95,7 +94,6 @@ class Figures(QObject):
             self.measured.emit()
             self._offer()
 
-        self.fault = None
         task = Task(partial(measure, output), done, self._fail, lambda details: show(details[-1]))
         self._lanes.measuring.replace(task)
 
@@ -131,7 +129,6 @@ class Figures(QObject):
             self._has_all_offers = True
             show(offers)
 
-        preview: ImagePreview = self._work.preview
-        work = when_compiled(warmup.EVERY_IMAGE, partial(find_offers, preview, *self._offering))
+        work = partial(find_offers, self._work.preview, *self._offering)
         self._lanes.offering.replace(Task(work, done, on_details=lambda details: show(details[-1])))
         self.changed.emit()

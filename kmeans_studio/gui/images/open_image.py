@@ -34,7 +34,19 @@ if TYPE_CHECKING:
 
 _CATCH_UP_MILLISECONDS = 90
 # What passes from one picture to the next. Locks, edits, goals and a given palette belong to their picture.
-_CARRIED = ("style", "space", "dither", "strength", "thrift", "smooth", "effort", "method", "seed", "format")
+_CARRIED = (
+    "style",
+    "space",
+    "dither",
+    "strength",
+    "thrift",
+    "smooth",
+    "resample",
+    "effort",
+    "method",
+    "seed",
+    "format",
+)
 
 
 class OpenImage(OpenWork[ImageProject, ImageScene]):
@@ -88,7 +100,8 @@ class OpenImage(OpenWork[ImageProject, ImageScene]):
         self.opened.emit()
 
     def close(self) -> None:
-        self._carried = Settings(**{name: getattr(self.settings, name) for name in _CARRIED})
+        carried = Settings(**{name: getattr(self.settings, name) for name in _CARRIED})
+        self._carried = replace(carried, order=edits.without_naming_edits(self.settings).order)
         self.inputs = ()
         self._preview_or_none = self._stepped = None
         super().close()
@@ -260,15 +273,13 @@ class OpenImage(OpenWork[ImageProject, ImageScene]):
         settings = self.settings
         final = self.final
         if settings.exact_palette:
-            k = len(settings.given)
-        elif final is not None and final.result is not None:
-            k = final.result.settings.fitted_k or len(final.entries)
-        elif final is not None and settings.k == "auto":
-            k = len(final.entries)
+            k: int | None = len(settings.given)
+        elif settings.k != "auto" and not settings.has_goal:
+            k = settings.k
+        elif final is not None:
+            k = (final.result.settings.fitted_k if final.result else None) or len(final.entries)
         else:
-            return KState(
-                "Colours", MAX_COLOURS, None if settings.has_goal else settings.fitted_k, settings.k == "auto"
-            )
+            k = None
         return KState("Colours", MAX_COLOURS, k, settings.k == "auto", is_free=not settings.exact_palette)
 
     def command(self) -> str:

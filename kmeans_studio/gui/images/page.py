@@ -3,7 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGraphicsOpacityEffect, QLabel, QWidget
 
 from kmeans_studio.gui.actions import SEPARATOR, menu
 from kmeans_studio.gui.charts import ELBOW_TIP, Charting, Charts, export_scatter_action
@@ -29,6 +30,7 @@ from kmeans_studio.pipeline.preview.scenes import COLOUR_PROJECTIONS
 
 _SIZE_TIP = "File size and quality against K. Click to adopt a K."
 _LEAST_SIDE = 256  # pixels, with text of the usual size
+_LOW_PAGE = 520  # pixels
 _SIDE_LINES = 17  # the same, in lines of larger text
 
 
@@ -54,6 +56,7 @@ class ImagePage(Page):
         self.charts.add_k_chart(self.tradeoff, "Size", _SIZE_TIP, self._size_charting)
         projections = {name: name for name in COLOUR_PROJECTIONS}
         self._projection = choice("Projection", "Which two directions of colour to plot.", projections)
+        self._veils = [_veil(view) for view in (self.workbench.view, self.scatter, self.charts.inertia)]
         self._lay_out()
         self.menus = self._make_menus()
 
@@ -74,7 +77,7 @@ class ImagePage(Page):
     def _lay_out(self) -> None:
         down = Qt.Orientation.Vertical
         centre = self.splitter("centre", down, [(self.picture, 560, True), (self.workbench, 130, False)])
-        heading = row(QLabel("Colours"), (self._projection, 1), gap=2 * GAP)
+        self._heading = heading = row(QLabel("Colours"), (self._projection, 1), gap=2 * GAP)
         heading.setContentsMargins(GAP, 0, GAP, 0)
         plots = [(card(heading, (self.scatter, 1), gap=0), 240, True), (card(self.charts), 200, True)]
         settings = card(self.form, margin=GAP + 3)
@@ -87,6 +90,10 @@ class ImagePage(Page):
 
     def _fit_side(self) -> None:
         self._side.setMinimumWidth(max(_LEAST_SIDE, _SIDE_LINES * self.fontMetrics().height()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a low window the choice of projection makes way for the first settings."""
+        self._heading.setVisible(self.height() > _LOW_PAGE)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange and "_side" in vars(self):
@@ -127,6 +134,8 @@ class ImagePage(Page):
 
     def _show_state(self) -> None:
         project = self.work.project
+        for veil in self._veils:  # the palette is not that of a compressed file
+            veil.setEnabled(project.compress is not None)
         self._upper.setVisible(not project.stepping)  # a step has no file, and the plots are what it is about
         self.charts.offer(self.elbow, not project.settings.exact_palette)
         self.charts.offer(self.tradeoff, not (project.settings.exact_palette or project.shared_palette))
@@ -147,3 +156,9 @@ class ImagePage(Page):
         settings = edits.without_k(self.work.settings)
         work = when_compiled(warmup.EVERY_IMAGE, partial(self.work.preview.tradeoffs, settings))
         return Charting(settings, work, self.tradeoff.show_tradeoffs)
+
+
+def _veil(view: QWidget) -> QGraphicsOpacityEffect:
+    veil = QGraphicsOpacityEffect(view, opacity=0.3, enabled=False)
+    view.setGraphicsEffect(veil)
+    return veil

@@ -149,7 +149,7 @@ class PicturePanel(QWidget):
             return Display(size, (scene.original, *scene.layers[1:]))
         if look.mode == "difference":
             return Display(size, scene.layers, caption=f"Black is exact; brightest is {DIFFERENCE_RANGE} levels off")
-        if look.mode != "split" or look.tool is not None:
+        if look.mode != "split" or look.tool is not None or scene.refusal:
             return Display(size, scene.layers)
         caption = label_of(scene.compressed.format) if scene.compressed else count_of(len(scene.swatches), "colour")
         return Display(size, scene.layers, scene.original, caption)

@@ -11,7 +11,7 @@ from kmeans_studio.gui.actions import MenuItem, action
 from kmeans_studio.gui.images.open_image import OpenImage
 from kmeans_studio.gui.theme import icon
 from kmeans_studio.gui.views.settings_form import tip_of
-from kmeans_studio.gui.widgets import Item, button, fill_row, named, number_box, set_quietly
+from kmeans_studio.gui.widgets import Item, button, fill_row, named, number_box, set_quietly, show_text
 from kmeans_studio.options.image import IMAGE_OPTIONS
 from kmeans_studio.pipeline.preview.scenes import frame_at
 
@@ -71,6 +71,10 @@ class Player(QWidget):
     def _start(self) -> None:
         self._is_playing = self._work.is_open
         self._timer.stop()
+        project = self._work.project
+        if project.frame is not None:
+            whole = ("Open the whole file", partial(self.reopen.emit, replace(project, frame=None)))
+            self._work.services.messages.say(f"This is frame or page {project.frame} alone.", choices=[whole])
 
     def _show(self) -> None:
         work = self._work
@@ -90,8 +94,7 @@ class Player(QWidget):
             self.slider.setMaximum(count - 1)
             set_quietly(self.slider, frame)
         self._label.setText(f"{frame + 1:\u2007>{len(str(count))}} / {count}")
-        if not self.trim.isModified():
-            self.trim.setText(str(work.settings.trim or ""))
+        show_text(self.trim, str(work.settings.trim or ""))
         if self.fps.value() != round(work.settings.fps or 0):
             set_quietly(self.fps, round(work.settings.fps or 0))
         if self._is_playing and self._durations and not self._timer.isActive():

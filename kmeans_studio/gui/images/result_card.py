@@ -83,7 +83,7 @@ class ResultCard(QFrame):
         measured = self._figures.current if work.scene is work.final else None
         before = work.preview.source.file_size
         has_grown = measured is not None and before is not None and measured.size > before
-        after = "…" if measured is None else format_size(measured.size)
+        after = format_size(measured.size) if measured else "none" if self._figures.fault else "…"
         self.change.setText(percent_change(before, measured.size) if before and measured else "")
         both = f"{format_size(before)} → {after}" if before else after
         room = self.width() - self.change.sizeHint().width() - 4 * GAP
@@ -100,6 +100,8 @@ class ResultCard(QFrame):
         picture = work.scene.picture if work.scene else work.preview.source
         output = work.scene and work.scene.output
         format = output.format if output else format_of(work.preview.source, work.settings.format)
+        if work.scene is not None and work.scene.refusal and work.project.compress is not None:
+            format = work.project.compress.format
         parts = [label_of(format), str(Size(picture.width, picture.height))]
         if measured is not None and measured.quality is not None:
             parts.append(f"quality {round(measured.quality)}".replace("-", "−"))
@@ -109,7 +111,7 @@ class ResultCard(QFrame):
         is_compressed = self._work.project.compress is not None
         if has_grown:
             return "Larger than the original." if is_compressed else "Larger than the original. Try Compress:"
-        return "Compressed. Slide K for a palette." if is_compressed else "Or let Compress find the smallest:"
+        return "Move the slider to go back to a palette." if is_compressed else "Or let Compress find the smallest:"
 
     def _summary(self, measured: Measured | None) -> str:
         scene = self._work.scene
@@ -117,7 +119,7 @@ class ResultCard(QFrame):
             return ""
         palette = scene.compressed.palette if scene.compressed else scene.swatches
         parts = [count_of(len(palette), "colour") if palette else "Full colour"]
-        if scene.output is None and scene.step is None:
+        if scene.result is None and scene.step is None:
             parts.append(self._work.describe_preview())
         elif measured is not None and measured.psnr is not None:
             parts.append("identical pixels" if isinf(measured.psnr) else f"PSNR {measured.psnr:.1f} dB")

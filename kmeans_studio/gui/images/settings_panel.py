@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QDoubleSpinBox
 from kmeans_studio.gui.images.figures import Figures
 from kmeans_studio.gui.images.open_image import OpenImage
 from kmeans_studio.gui.views.settings_form import SettingsForm, tip_of
-from kmeans_studio.gui.widgets import choice, named, number_box, row, set_quietly
+from kmeans_studio.gui.widgets import choice, named, number_box, row, set_quietly, show_text
+from kmeans_studio.options.compress import COMPRESS_OPTIONS
 from kmeans_studio.options.image import FRAMING, IMAGE_OPTIONS
 from kmeans_studio.pipeline.image import edits
 from kmeans_studio.project.image import ImageProject
@@ -30,6 +31,7 @@ class SettingsPanel(SettingsForm):
         self._add_goal()
         for name in ("palette_mode", "dither", "format"):
             self.add_option(IMAGE_OPTIONS[name])
+        self._add_compress_format()
         self.add_fold()
         self.add_option(IMAGE_OPTIONS["style"])
         self.add_share(IMAGE_OPTIONS["strength"])
@@ -67,16 +69,24 @@ class SettingsPanel(SettingsForm):
         self.kilobytes.valueChanged.connect(lambda kilobytes: self._set_goal(round(1000 * kilobytes), None, True))
         self.quality.valueChanged.connect(lambda quality: self._set_goal(None, quality, True))
 
+    def _add_compress_format(self) -> None:
+        option = COMPRESS_OPTIONS["format"]
+        self.compress_format = choice(option.label, "The format to compress to.", option.choices)
+        self.compress_format.activated.connect(lambda: self._work.compress_as(self.compress_format.currentData()))
+        self.form.addRow(option.label, self.compress_format)
+
     def _show(self) -> None:
         project = self._work.project
         settings = project.settings
         if not self._work.is_open:
             return
         resize = _FULL_SIZE if settings.resize is None else str(settings.resize)
-        typed = self.size_box.lineEdit()
-        if typed is not None and not typed.isModified():
-            self.size_box.setEditText(resize)
+        if typed := self.size_box.lineEdit():
+            show_text(typed, resize)
         self._show_goal(project)
+        self.form.setRowVisible(self.compress_format, project.compress is not None)
+        if project.compress is not None:
+            set_quietly(self.compress_format, project.compress.format)
         shown = replace(settings, effort=project.compress.effort) if project.compress else settings
         self.show_values(shown, self._idle_settings(project))
 

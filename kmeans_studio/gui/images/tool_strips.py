@@ -11,7 +11,7 @@ from kmeans_studio.gui.actions import action
 from kmeans_studio.gui.images.open_image import OpenImage
 from kmeans_studio.gui.views.picture_tools import BrushTool, CropTool
 from kmeans_studio.gui.views.settings_form import tip_of
-from kmeans_studio.gui.widgets import Text, button, choice, fill_row, named, with_role
+from kmeans_studio.gui.widgets import Text, button, choice, fill_row, named, show_text, with_role
 from kmeans_studio.options.image import IMAGE_OPTIONS
 from kmeans_studio.settings.framing import Crop, Size, Stroke
 
@@ -45,7 +45,8 @@ class CropStrip(QWidget):
         self.ratio.setMinimumContentsLength(8)
         option = IMAGE_OPTIONS["crop"]
         self.typed = named(QLineEdit(acceptDrops=False), option.label, tip_of(option))
-        fill_row(self, self.ratio, (self.typed, 1), button(self.remove), _done_button(work))
+        self._reach = Text("The same pixels of every file.", quiet=True)
+        fill_row(self, self.ratio, (self.typed, 1), (self._reach, 1), button(self.remove), _done_button(work))
 
         self.tool.cropped.connect(self._set)
         self.tool.dragged.connect(lambda crop: self.typed.setText(str(crop)))
@@ -67,8 +68,8 @@ class CropStrip(QWidget):
         if is_on:
             self.tool.show_crop(self._whole, crop)
             self.tool.ratio = self._ratio()
-            if not self.typed.isModified():
-                self.typed.setText(str(crop or Crop(*self._whole)))
+            show_text(self.typed, str(crop or Crop(*self._whole)))
+            self._reach.setVisible(bool(self._work.inputs))
 
     def _ratio(self) -> float | None:
         shape = self.ratio.currentData()

@@ -21,7 +21,7 @@ from kmeans_studio.pipeline.image import edits
 from kmeans_studio.pipeline.image.arrange import as_palette
 
 _ORDERS = {"auto": "&Automatic", "share": "By &share", "lightness": "By &lightness", "hue": "By &hue"}
-_LOCK_HINT = "Lock #rrggbb"
+_LOCK_HINT = "#rrggbb"
 
 
 class Workbench(QWidget):
@@ -33,7 +33,7 @@ class Workbench(QWidget):
         self.typed = QLineEdit(placeholderText=_LOCK_HINT, acceptDrops=False)
         named(self.typed, "Colour to lock", "Type a colour, or the word clear, and press Enter.")
         self.typed.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-        self.typed.setMinimumWidth(56)
+        self.typed.setMinimumWidth(self.fontMetrics().horizontalAdvance(_LOCK_HINT) + 20)
         self._make_lock_actions()
         self._make_edit_actions()
         copying = self._make_copy_menu()

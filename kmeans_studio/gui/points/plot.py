@@ -161,10 +161,6 @@ class PointPlot(ScatterView):
         else:
             super().keyPressEvent(event)
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        # Once the pointer rests, Qt looks for a tip of its own, finds none, and would hide ours.
-        return event.type() == QEvent.Type.ToolTip or super().viewportEvent(event)
-
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
         self._hovered = None

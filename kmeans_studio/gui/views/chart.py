@@ -113,7 +113,7 @@ class Chart(pg.PlotWidget):
         self.item.layout.setContentsMargins(2, 8, 10, 2)
         self.box.setMouseEnabled(False, False)
         self.box.disableAutoRange()
-        self.setMinimumSize(200, 84)
+        self.setMinimumSize(200, 76)
         self.setAcceptDrops(False)  # drops belong to the window
         self.setAntialiasing(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -98,6 +98,12 @@ def without_edits(settings: Settings) -> Settings:
     return replace(settings, delete=(), recolour=(), order=Settings.order)
 
 
+def without_naming_edits(settings: Settings) -> Settings:
+    """For another fit, whose colours they would not name. An order that is a rule names none, so it stays."""
+    plain = without_edits(settings)
+    return replace(plain, order=settings.order) if isinstance(settings.order, str) else plain
+
+
 def without_goal(settings: Settings) -> Settings:
     return replace(settings, max_size=None, quality=None)
 

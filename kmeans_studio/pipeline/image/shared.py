@@ -12,7 +12,7 @@ from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.errors import SettingsError, StudioError
 from kmeans_studio.formats.images.reading import read_image
 from kmeans_studio.imaging.cloud import ColourCloud, errors_from
-from kmeans_studio.imaging.colour import as_colours
+from kmeans_studio.imaging.colour import VISIBLE, as_colours
 from kmeans_studio.imaging.histogram import Histogram, merge_histograms
 from kmeans_studio.imaging.palette_fitting import PaletteSettings
 from kmeans_studio.jobs import Job, finish, quietly
@@ -38,6 +38,11 @@ class _Counting(NamedTuple):
     format: str
 
 
+class _Counted(NamedTuple):
+    histogram: Histogram
+    pixels: int  # with the clear ones, which a histogram leaves out
+
+
 class SharedFit(NamedTuple):
     settings: Settings  # these give every picture the same table in the same order
     palette: Palette  # that table
@@ -57,10 +62,11 @@ class SharedPalette:
         self._sweep = Stage(sweep_colours)
 
     def cloud(self, settings: Settings) -> Job[ColourCloud]:
-        histogram = yield from self._count(
-            part_of(settings, Framing), part_of(settings, Protecting), part_of(settings, _Counting)
-        )
-        return (yield from self._place(histogram, part_of(settings, Placing)))
+        counted = yield from self._counted(settings)
+        return (yield from self._place(counted.histogram, part_of(settings, Placing)))
+
+    def _counted(self, settings: Settings) -> Job[_Counted]:
+        return self._count(part_of(settings, Framing), part_of(settings, Protecting), part_of(settings, _Counting))
 
     def sweep(self, settings: Settings) -> Job[Sweep]:
         cloud = yield from self.cloud(settings)
@@ -75,7 +81,8 @@ class SharedPalette:
         colours = yield from self._fit(cloud, part_of(settings, Wanted), part_of(settings, PaletteSettings))
         deleting = part_of(settings, Deleting)
         kept = after_deleting(colours, deleting).packed
-        entries, _ = arrange(as_colours(kept), _pixels_of(kept, cloud), part_of(settings, Arranging))
+        pixels = _pixels_of(kept, cloud, (yield from self._counted(settings)).pixels)
+        entries, _ = arrange(as_colours(kept), pixels, part_of(settings, Arranging))
         palette = as_palette(entries, _TITLE)
 
         # Each picture gets the palette before its edits, and the edits, so that merged entries keep their pixels.
@@ -92,17 +99,20 @@ class SharedPalette:
         )
         return SharedFit(for_each, palette, colours.history, {entry.colour: entry.pixels for entry in entries})
 
-    def _count_all(self, framing: Framing, protecting: Protecting, counting: _Counting) -> Job[Histogram]:
+    def _count_all(self, framing: Framing, protecting: Protecting, counting: _Counting) -> Job[_Counted]:
         # With K left open, one histogram serves every K.
         settings = Settings(k="auto", **framing._asdict(), **protecting._asdict(), **counting._asdict())
         faults: list[StudioError] = []
+        sizes: list[int] = []
 
         def count(read: Callable[[], Picture]) -> Histogram | None:
             try:
-                own = finish(Quantizer(read()).histogram(settings))
+                quantizer = Quantizer(read())
+                own = finish(quantizer.histogram(settings))
             except StudioError as error:
                 faults.append(error)
                 return None
+            sizes.append(finish(quantizer.prepared(settings)).frames.size // 4)
             # By pixels alone, a small sprite would have no say beside a photo.
             return replace(own, importance=own.importance / np.sqrt(max(1, own.counts.sum())))
 
@@ -117,17 +127,21 @@ class SharedPalette:
             raise faults[0]
         if not merged:
             raise SettingsError("A shared palette needs at least one image.")
-        return merged[0]
+        return _Counted(merged[0], sum(sizes))
 
 
 def shared_by_files(inputs: Sequence[Input], frame: int | None = None) -> SharedPalette:
     return SharedPalette([partial(read_image, entry.path, frame=frame) for entry in inputs if not entry.is_special])
 
 
-def _pixels_of(colours: np.ndarray, cloud: ColourCloud) -> np.ndarray:
+def _pixels_of(colours: np.ndarray, cloud: ColourCloud, total: int) -> np.ndarray:
     """How many pixels are nearest to each colour, plus one so that none is dropped as unused."""
     pixels = np.ones(len(colours), np.int64)
-    if len(cloud.points):
-        labels, _ = errors_from(cloud, cloud.locate(colours))
-        pixels += np.bincount(labels, cloud.histogram.counts, len(colours)).astype(np.int64)
+    visible = colours >= VISIBLE
+    counts = cloud.histogram.counts
+    if len(cloud.points) and visible.any():
+        labels, _ = errors_from(cloud, cloud.locate(colours[visible]))
+        pixels[visible] += np.bincount(labels, counts, visible.sum()).astype(np.int64)
+    if cloud.histogram.has_clear:
+        pixels[~visible] += max(0, total - int(counts.sum()))
     return pixels

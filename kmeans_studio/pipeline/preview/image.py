@@ -9,7 +9,7 @@ import numpy as np
 from kmeans_studio.clustering.choosing import Sweep
 from kmeans_studio.clustering.lloyd import Iteration
 from kmeans_studio.clustering.stepping import Walk
-from kmeans_studio.errors import SettingsError
+from kmeans_studio.errors import SettingsError, StudioError
 from kmeans_studio.formats.images.writing import held_palette
 from kmeans_studio.imaging.cloud import ColourCloud
 from kmeans_studio.imaging.colour import as_colours, as_packed, pack, unpack
@@ -223,7 +223,10 @@ class ImagePreview:
 
     def _with_compressed(self, scene: ImageScene, project: ImageProject, look: Look) -> Job[ImageScene]:
         assert project.compress is not None
-        compressed = yield from self.compressed(scene.picture, project.compress)
+        try:
+            compressed = yield from self.compressed(scene.picture, project.compress)
+        except StudioError as error:  # another format may do, so the scene stands
+            return replace(scene, layers=(scene.original,), refusal=str(error))
         decoded = yield from self._decode(compressed)
         layer = yield from self._decoded(decoded, frame_at(decoded, sum(scene.picture.durations[: scene.frame])))
         return replace(scene, layers=(layers.decoded_layer(scene.original, layer, look),), compressed=compressed)

@@ -52,9 +52,12 @@ def find_offers(preview: "ImagePreview", picture: Picture, goal: CompressSetting
     from kmeans_studio.pipeline.compress.choices import output_formats
 
     able = output_formats(picture, "smallest")
-    offers = {format: Offer(format) for format in _QUICKEST_FIRST if format in able}
+    # A still is always smaller as a PNG than as a GIF.
+    worth_trying = [format for format in _QUICKEST_FIRST if format != "gif" or picture.animated]
+    offers = {format: Offer(format) for format in worth_trying if format in able}
     for format in offers:
         yield Progress(format, None, tuple(offers.values()))
+        yield from warmup.compiled(warmup.EVERY_IMAGE)
         try:
             compressed = yield from quietly(format, preview.compressed(picture, replace(goal, format=format)))
             offers[format] = Offer(format, len(compressed.encode()), compressed.quality)

@@ -103,13 +103,14 @@ class ImageScene:
     history: tuple["Iteration", ...]
     result: "Result | None" = None  # None for a draft, a replayed iteration or a step
     compressed: "Compressed | None" = None  # if that is on show in place of the result
+    refusal: str = ""  # why there is no compressed file, though one was asked for
     step: "Step | None" = None
     uncropped: Layer | None = None  # while a crop is being chosen
 
     @property
     def output(self) -> "Result | Compressed | None":
         """What an export would save."""
-        return self.compressed or self.result
+        return None if self.refusal else self.compressed or self.result
 
     def index_at(self, x: int, y: int) -> int:
         """The entry of one of the picture's pixels, or -1 if a draft does not cover it."""
