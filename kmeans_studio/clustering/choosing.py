@@ -184,7 +184,7 @@ def _with_strays_joined(points: np.ndarray, centers: list[np.ndarray], labels: n
     """
     sizes = np.bincount(labels)
     largest_stray = min(_MOST_STRAYS, _STRAY_SHARE * np.median(sizes[labels]))
-    real = np.count_nonzero(sizes > largest_stray)
+    real = int(np.count_nonzero(sizes > largest_stray))
     for fewer in centers[max(real, 2) - 1 :]:
         valleys = Valleys(points, fewer)
         if np.count_nonzero(np.bincount(valleys.labels) > largest_stray) == real and valleys.part_every_pair():

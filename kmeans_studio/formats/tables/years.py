@@ -1,7 +1,7 @@
 """Years among the headings, as statistics offices write them. They would pass for a row of data."""
 
 import re
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from kmeans_studio.formats.tables.cells import counts_up, holds_numbers, is_text, readings
 from kmeans_studio.formats.tables.splitting import Row
@@ -45,7 +45,7 @@ def with_years_joined(rows: list[Row]) -> list[Row]:
         return rows
     for upper in (index, index - 1):
         pair = rows[max(upper, 0) : upper + 2]
-        if len(pair) == 2 and _is_header(*pair, years, positions):
+        if len(pair) == 2 and _is_header(pair[0], pair[1], years, positions):
             return [*rows[:upper], _joined(*pair), *rows[upper + 2 :]]
     return rows
 
@@ -62,6 +62,8 @@ def _is_header(upper: Row, lower: Row, years: Row, positions: list[int]) -> bool
 
 def _joined(upper: Row, lower: Row) -> Row:
     """A merged cell is stored in the first of the columns that it spans."""
-    spanning = accumulate(upper.cells[1:], lambda before, cell: cell.strip() or before)
-    columns = zip_longest(upper.cells, [upper.cells[0], *spanning], lower.cells, fillvalue="")
+    spanning = upper.cells[:2]
+    for cell in upper.cells[2:]:
+        spanning.append(cell.strip() or spanning[-1])
+    columns = zip_longest(upper.cells, spanning, lower.cells, fillvalue="")
     return Row(lower.line, [f"{span} {below}".strip() if below.strip() else above for above, span, below in columns])

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from kmeans_studio.clustering.choosing import Sweep
+from kmeans_studio.imaging.cloud import ColourCloud
 from kmeans_studio.imaging.effort import sampling_for
 from kmeans_studio.imaging.histogram import Histogram
-from kmeans_studio.imaging.palette_fitting import ColourCloud, PaletteSettings
+from kmeans_studio.imaging.palette_fitting import PaletteSettings
 from kmeans_studio.imaging.rendering import RenderSettings
 from kmeans_studio.jobs import Job
 from kmeans_studio.picture import Picture
@@ -56,7 +57,7 @@ class Quantizer:
 
     def run(self, settings: Settings) -> Job[Result]:
         """The final result: a function of the source and the settings alone."""
-        settings = replace(settings, format=format_of(self.source, settings.format))
+        settings = self._with_format(settings)
         if settings.k == "auto":
             k = MAX_COLOURS if settings.has_goal else (yield from self.sweep(settings)).elbow
             settings = replace(settings, k=k)
@@ -95,7 +96,7 @@ class Quantizer:
 
     def at_k(self, settings: Settings) -> Job[Result]:
         """The result at the K of the settings, whatever their goal."""
-        settings = replace(settings, format=format_of(self.source, settings.format))
+        settings = self._with_format(settings)
         framed = yield from self.framed(settings)
         picture = yield from self.prepared(settings)
         used = with_own_table(picture, settings)
@@ -119,6 +120,10 @@ class Quantizer:
             result = yield from result_of(((yield from self._whole(used)),), plain)
             yield from fit_source_size(result)
         return result
+
+    def _with_format(self, settings: Settings) -> Settings:
+        format = format_of(self.source, settings.format)
+        return settings if format == settings.format else replace(settings, format=format)  # which checks them anew
 
     def _whole(self, settings: Settings) -> Job[FittedScene]:
         return FittedScene(0, (yield from self.histogram(settings)), (yield from self.colours(settings)))
