@@ -16,6 +16,8 @@ T = TypeVar("T")
 # How far a result may overshoot its goal, in points.
 TOLERANCES = {"fast": 3.0, "balanced": 1.2, "best": 0.5}
 
+POOR = 10.0  # below this the score cannot tell which of two results is the worse
+
 _POINTS_PER_LOG = 30.0
 _BEYOND_EXACT = 101.0  # keeps the points of an exact file finite
 _USUAL_QUALITY = 70.0
@@ -106,7 +108,7 @@ def search(dial: Dial[T], target: Target, tolerance: float, start: float | None 
     if not fine.met:
         return coarse
     if target.quality is None:
-        is_better = fine.trial.rating > coarse.trial.rating
+        is_better = fine.trial.rating >= coarse.trial.rating or coarse.trial.rating < POOR
     else:
         is_better = yield from in_background(dial.stage, lambda: fine.trial.size() < coarse.trial.size())
     return fine._replace(step=coarse.step) if is_better else coarse
@@ -157,11 +159,11 @@ def measure(stage: str, attempt: Job[Trial[T]], target: Target) -> Job[tuple[Tri
     return trial, surplus
 
 
-def _preference(outcome: Outcome[T], target: Target) -> tuple[bool, float]:
+def _preference(outcome: Outcome[T], target: Target) -> tuple[float, ...]:
     if not outcome.met:
         return False, outcome.surplus
     if target.quality is None:
-        return True, outcome.trial.rating
+        return True, max(outcome.trial.rating, POOR), outcome.step
     return True, -outcome.step
 
 

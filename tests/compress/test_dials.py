@@ -44,3 +44,8 @@ def test_a_target_out_of_reach_gives_the_nearest_miss():
         outcome = finish(turn(dial, target, tolerance=1))
         assert not outcome.met
         assert outcome.step == nearest
+
+
+def test_among_very_poor_results_a_size_goal_goes_by_the_dial():
+    dial = dial_of([-64, -66, -69, -70, -65], [100, 140, 190, 250, 330], [])
+    assert finish(turn(dial, Target(None, 260), tolerance=0, start=0)).step == 3

@@ -12,7 +12,7 @@ from kmeans_studio.pipeline.compress.coders import EXACT, File, Task, coders_for
 from kmeans_studio.pipeline.compress.compressed import Compressed
 from kmeans_studio.pipeline.compress.judge import LOSSY_SOURCES, Judge
 from kmeans_studio.pipeline.compress.race import Finish, race
-from kmeans_studio.pipeline.dials import Target
+from kmeans_studio.pipeline.dials import POOR, Target
 from kmeans_studio.settings.compress import DEFAULT_QUALITY, FILE_FORMATS, CompressSettings
 
 __all__ = ["compress", "output_formats"]
@@ -84,7 +84,7 @@ def _fit_size(picture: Picture, goal: CompressSettings, formats: tuple[str, ...]
     limit = min(max_size, picture.file_size or max_size) if _must_not_grow(picture, goal) else max_size
     finishes = yield from _race(picture, goal, formats, Target(None, limit))
     if files := [finish.file for finish in finishes if finish.surplus >= 0]:
-        return _made(picture, max(files, key=lambda file: (file.quality, -len(file.data))))
+        return (yield from in_background("Comparing formats", lambda: _best_looking(picture, files)))
     if original and len(original.data) <= max_size:
         return _kept(picture, original, _ALREADY_FITS)
     smallest = min(len(finish.file.data) for finish in finishes)
@@ -92,6 +92,13 @@ def _fit_size(picture: Picture, goal: CompressSettings, formats: tuple[str, ...]
         f"{picture.name} cannot fit in {format_size(limit)} as {_either(formats)}: "
         f"the smallest file is {format_size(smallest)}, so resize it."
     )
+
+
+def _best_looking(picture: Picture, files: list[File]) -> Compressed:
+    results = [_made(picture, file) for file in files]
+    if len(results) > 1 and all(result.quality < POOR for result in results):
+        return max(results, key=lambda result: result.psnr)
+    return max(results, key=lambda result: (result.quality, -len(result.encode())))
 
 
 def _race(picture: Picture, goal: CompressSettings, formats: tuple[str, ...], target: Target) -> Job[list[Finish]]:
