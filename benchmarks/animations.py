@@ -103,7 +103,8 @@ def _our_files(clip):
     quantizer = Quantizer(Picture(clip.frames, durations=(clip.delay,) * len(clip.frames)))
     for k, thrift in _OUR_SETTINGS:
         yield finish(quantizer.run(Settings(k=k, thrift=thrift, format="gif"))).encode()
-    yield finish(quantizer.run(Settings(effort="best", format="gif"))).encode()
+    # The last that a goal tries, whether or not that reaches it.
+    yield finish(quantizer.at_k(Settings(effort="best", format="gif", quality=100))).encode()
 
 
 def _measure(clip, references, data):

@@ -25,17 +25,22 @@ _BYTES_PRICE = 4.0  # for making a frame twice its size
 _BYTES_A_PIXEL = (0.4, 0.06)  # at a thrift of 0 and of 1
 
 
-def exact_scenes(frames: np.ndarray, k: int) -> Job[list[int] | None]:
-    """The first frames of the fewest scenes that each have at most `k` visible colours, if there are such."""
+def exact_scenes(frames: np.ndarray, k: int, or_nearly: bool) -> Job[list[int] | None]:
+    """The first frames of the fewest scenes that each have at most `k` visible colours, if there are such.
+
+    With `or_nearly`, a frame may have more, if they are still few enough to count. It then shares its scene only
+    with frames that add no colour.
+    """
     starts = [0]
     colours = np.empty(0, np.uint32)
     for number in range(len(frames)):
         yield Progress(_STAGE, number / len(frames))
         histogram = build_histogram(unpack(frames[number : number + 1]), _SAMPLES, 1)
-        if not histogram.exact or len(histogram.colours) > k:
+        if not histogram.exact or (len(histogram.colours) > k and not or_nearly):
             return None
+        most = max(k, len(colours), len(histogram.colours))
         colours = np.union1d(colours, histogram.colours)
-        if len(colours) > k:
+        if len(colours) > most:
             starts.append(number)
             colours = histogram.colours
     return starts

@@ -226,3 +226,15 @@ def test_any_small_animation_is_saved_as_it_is_shown(seed):
     source = as_file(frames, rng.choice([20, 50, 1000], len(frames)))
     for format in FORMATS:
         assert_saved_as_shown(ks.quantize(source, int(rng.choice([2, 9, 64, 256])), format=format, thrift=seed % 3 / 2))
+
+
+def test_a_goal_that_one_palette_misses_gets_a_palette_for_each_frame():
+    rng = np.random.default_rng(0)
+    inks = rng.integers(256, size=(6, 280, 3))
+    frames = opaque(np.array([ink[rng.integers(280, size=(32, 48))] for ink in inks]))
+    frames[:, :16] = frames[0, :16, :1]
+    source = as_file(frames)
+    usual = ks.quantize(source, format="gif")
+    goal = ks.quantize(source, format="gif", quality=usual.quality + 1)
+    assert len(usual.scenes) < len(goal.scenes) == 6
+    assert_saved_as_shown(goal)

@@ -21,6 +21,7 @@ from kmeans_studio.settings.limits import MAX_COLOURS
 class Splitting(NamedTuple):
     format: str
     thrift: float
+    quality: float | None
 
 
 class SceneKey(NamedTuple):
@@ -92,7 +93,9 @@ def _scene_starts(picture: Picture, whole: Histogram, k: int, splitting: Splitti
     if most < 2 or _fits(whole, k) or (k == 1 and whole.has_clear):
         return [0]
     frames = pack(picture.frames)
-    starts = yield from exact_scenes(frames, k - whole.has_clear)
+    # A goal that has used up colours and thrift can still gain by more palettes, at up to twice the bytes.
+    is_last_resort = splitting.quality is not None and splitting.thrift == 0 and k == MAX_COLOURS
+    starts = yield from exact_scenes(frames, k - whole.has_clear, or_nearly=is_last_resort)
     if starts is not None and len(starts) <= most:
         return starts
     return changing_scenes(frames, k, splitting.thrift, most)
