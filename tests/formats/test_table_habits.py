@@ -109,3 +109,22 @@ def test_utf_16_without_a_mark_is_read_when_it_is_named():
     with pytest.raises(FileError, match="give utf-16-le"):
         read_table(data)
     assert read_table(data, TableOptions(encoding="utf-16-le")).values(["x", "y"]).tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("line", ["33,92,100,95", "1,20,300,4"])
+def test_a_line_that_looks_like_a_lakh_with_decimals(line):
+    assert understood(f"a,b,c,d\n{line}\n")[1] == [json.loads(f"[{line}]")]
+    assert understood("a;b\n1,20,300.5;1\n")[1] == [[120300.5, 1]]
+
+
+@pytest.mark.parametrize("rows", [BODY + "All,8,130\n", "A,1.5,20\nSubtotal,1.5,20\nB,2.5,40\nC,4,70\n"])
+@pytest.mark.parametrize("header", ["Region,x,y\n", "Region,Men,Women\n,2021,2020\n"])
+def test_a_blank_column_to_the_left_changes_nothing(header, rows):
+    assert understood("".join(f",{line}\n" for line in (header + rows).splitlines()))[1] == POINTS
+
+
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_years_among_two_levels_of_pandas_columns(order):
+    columns = pd.MultiIndex.from_product([["M", "W"], [2021, 2022]], names=["sex", "year"]).reorder_levels(order)
+    rows = [[1, 5, 2, 9], [3, 8, 4, 4]]
+    assert understood(pd.DataFrame(rows, ["a", "b"], columns).to_csv())[1] == rows

@@ -30,7 +30,7 @@ def setting_aside(blocks: Iterator[Block]) -> Iterator[Block]:
     first = block = next(blocks, None)
     while block is not None:
         following = next(blocks, None)
-        if not block.is_plain(0):
+        if not block.is_plain(block.layout.margin):
             _mark_comments_and_subtotals(block)
             _mark_totals_of_groups(block)
         if block is first:
@@ -45,22 +45,23 @@ def setting_aside(blocks: Iterator[Block]) -> Iterator[Block]:
 
 def _first_cells(block: Block, pattern: str) -> Iterator[tuple[int, str]]:
     """Those that match, each with its row."""
-    rows = np.flatnonzero(arrow.matches(block.columns[0], pattern))
-    return zip(rows.tolist(), arrow.to_strings(block.texts(0, rows)), strict=True)
+    cells = block.columns[block.layout.margin]
+    rows = np.flatnonzero(arrow.matches(cells, pattern))
+    return zip(rows.tolist(), arrow.to_strings(cells.take(rows)), strict=True)
 
 
 def _mark_comments_and_subtotals(block: Block) -> None:
     for index, cell in _first_cells(block, rf"(?i)^\s*(#|{_SUBTOTAL})"):
         if "#" not in cell:
             block.set_aside[index] = _IS_TOTAL
-        elif block.layout.is_comment(cell):
+        elif not block.layout.margin and block.layout.is_comment(cell):
             block.set_aside[index] = _IS_COMMENT
 
 
 def _mark_totals_of_groups(block: Block) -> None:
     """A spreadsheet ends the rows for `East` with `East Total`."""
     if totals := list(_first_cells(block, " Total$")):
-        names = list(filter(None, arrow.to_strings(block.columns[0])))
+        names = list(filter(None, arrow.to_strings(block.columns[block.layout.margin])))
         name_above = dict(zip(names[1:], names, strict=False))
         for index, cell in totals:
             if name_above.get(cell) == cell.removesuffix(" Total"):
@@ -72,7 +73,7 @@ def _mark_column_numbers(block: Block) -> None:
     cells = [cell.strip() for cell in block.row(0) if cell.strip()]
     numbers = range(1, len(cells) + 1)
     in_brackets = cells == [f"({number})" for number in numbers]
-    above_names = block.layout.starts_with_text and len(cells) == block.layout.width
+    above_names = block.layout.starts_with_text and len(cells) == block.layout.width - block.layout.margin
     if len(cells) > 2 and (in_brackets or (above_names and cells == list(map(str, numbers)))):
         block.set_aside[0] = _IS_NUMBERING
 
@@ -80,7 +81,7 @@ def _mark_column_numbers(block: Block) -> None:
 def _mark_final_totals(block: Block) -> None:
     """A firm called Total is data, so look only below the last other row of numbers."""
     for index in reversed(range(len(block))[-_FOOTER_ROWS:]):
-        cells = block.row(index)
+        cells = block.row(index)[block.layout.margin :]
         figures = cells[1:] if block.layout.starts_with_text else cells  # a footnote may start with its number
         if _TOTAL.fullmatch(next(filter(str.strip, cells), "")):
             block.set_aside[index] = _IS_TOTAL
@@ -90,13 +91,14 @@ def _mark_final_totals(block: Block) -> None:
 
 def _mark_sums(block: Block) -> None:
     """In a block that is a whole table, the first or last row may add up the others under any name: `World`."""
-    if block.layout.width < 2:
+    positions = range(block.layout.margin + 1, block.layout.width)
+    if not positions:
         return
-    values = np.vstack([block.numbers(position) for position in range(1, block.layout.width)]).T
+    values = np.vstack([block.numbers(position) for position in positions]).T
     values[~np.isfinite(values)] = 0
     rows = np.flatnonzero(values.any(axis=1)).tolist()
     for index in rows[:1] + rows[-1:]:
-        has_hint = bool(_HINT_OF_TOTAL.search(block.cell(index, 0)))
+        has_hint = bool(_HINT_OF_TOTAL.search(block.cell(index, block.layout.margin)))
         row = values[index]
         others = np.delete(values, index, axis=0)
         has_parts = np.count_nonzero(others, axis=0) >= (_PARTS_WITH_HINT if has_hint else _PARTS_WITHOUT_HINT)

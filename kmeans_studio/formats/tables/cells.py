@@ -30,7 +30,10 @@ is_whole = re.compile(r"\s*\d{1,9}\s*").fullmatch
 
 
 def _grammar(decimal: str, group: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{group} ']\d{{3}})+|(?:,\d\d)+,\d{{3}})"  # twos are the Indian lakh and crore
+    groups = rf"(?:[{group} ']\d{{3}})+"
+    if group == ",":
+        groups += r"|(?:,\d\d)+,\d{3}"  # twos are the Indian lakh and crore
+    grouped = rf"[1-9]\d{{0,2}}(?:{groups})"
     exponent = r"(?:[eE][-+]?|[dD][-+])\d+"  # Fortran writes a D; without its sign, 1D2 is a code
     return re.compile(rf"[-+]?(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:{exponent})?")
 

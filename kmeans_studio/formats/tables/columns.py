@@ -139,7 +139,7 @@ def judge_columns(layout: Layout, values: Sequence[np.ndarray], places: np.ndarr
         heading = layout.header[layout.fields[index].position] if layout.header else None
         if len(usable) == 1 or column.vector:  # one column must be left to cluster
             continue
-        if _numbers_rows(column, places, heading, is_first=index == 0, others=len(usable) - 1):
+        if _numbers_rows(column, places, heading, is_first=index == layout.margin, others=len(usable) - 1):
             columns[index] = replace(column, kind="row-number", reason="it numbers the rows")
             usable.remove(index)
         elif _LABEL.fullmatch(column.name):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kmeans_studio.formats.file_kinds import ContentError, quoted
 from kmeans_studio.formats.tables.cells import NumberStyle, infer_styles, is_missing, is_text, readings, vector_length
 from kmeans_studio.formats.tables.header import NO_ROWS, find_header
-from kmeans_studio.formats.tables.splitting import Row
+from kmeans_studio.formats.tables.splitting import Row, margin_of
 from kmeans_studio.settings import limits
 from kmeans_studio.settings.reading import TableOptions
 
@@ -37,7 +37,8 @@ class Layout:
     first_line: int = 1  # of the data
     row_length: int = 0  # of a usual row of text, with the blank cells after trailing separators
     has_comments: bool = False  # whether a row that starts with # is one
-    starts_with_text: bool = False  # whether the first column holds text
+    margin: int = 0  # the position of the first column that is not blank
+    starts_with_text: bool = False  # whether that column holds text
     notices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -102,7 +103,8 @@ def find_layout(
     row_length = max(found.row_length, len(header.cells))
     width = max(least_width, *(Row(row.line, row.cells[:row_length]).width for row in [header, *body]))
     unmarked = [row for row in body if not row.cells[0].lstrip().startswith("#")]
-    starts_with_text = not unmarked or 2 * sum(is_text(row.cells[0]) for row in unmarked) > len(unmarked)
+    margin = min(margin_of([header, *body] if found.names else body), width - 1)
+    starts_with_text = not unmarked or 2 * sum(is_text(row.cells[margin]) for row in unmarked) > len(unmarked)
     is_column_of_tags = starts_with_text and 2 * len(unmarked) < len(body)
     has_comments = bool(separator) and not is_column_of_tags
     data = unmarked if has_comments else body
@@ -122,6 +124,7 @@ def find_layout(
         first_line=body[0].line,
         row_length=found.row_length,
         has_comments=has_comments,
+        margin=margin,
         starts_with_text=starts_with_text,
         notices=tuple(notices),
     )

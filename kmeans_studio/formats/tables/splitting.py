@@ -43,6 +43,11 @@ class Row(NamedTuple):
         return [self.cells[position] for position in positions if position < len(self.cells)]
 
 
+def margin_of(rows: Iterable[Row]) -> int:
+    """How many blank columns lie to the left of all these rows, as when a table starts at B2."""
+    return min(next((position for position, cell in enumerate(row.cells) if cell.strip()), 0) for row in rows)
+
+
 def is_aligned(separator: str) -> bool:
     return separator in _ALIGNED_CELL
 

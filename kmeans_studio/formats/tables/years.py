@@ -1,10 +1,11 @@
 """Years among the headings, as statistics offices write them. They would pass for a row of data."""
 
 import re
+from collections import Counter
 from itertools import pairwise, zip_longest
 
 from kmeans_studio.formats.tables.cells import counts_up, holds_numbers, is_text, readings
-from kmeans_studio.formats.tables.splitting import Row
+from kmeans_studio.formats.tables.splitting import Row, margin_of
 
 _is_year = re.compile(r"\s*(1[89]|2[01])\d\d(\.0)?\s*").fullmatch
 
@@ -43,21 +44,26 @@ def with_years_joined(rows: list[Row]) -> list[Row]:
         return rows
     if any(_is_year(cell) for row in rows[index + 1 : index + 20] for cell in row.cells_at(positions)):
         return rows
+    corner = margin_of(rows[index:])
     for upper in (index, index - 1):
         pair = rows[max(upper, 0) : upper + 2]
-        if len(pair) == 2 and _is_header(pair[0], pair[1], years, positions):
+        if len(pair) == 2 and _is_header(pair[0], pair[1], years, positions, corner):
             return [*rows[:upper], _joined(*pair), *rows[upper + 2 :]]
     return rows
 
 
-def _is_header(upper: Row, lower: Row, years: Row, positions: list[int]) -> bool:
+def _is_header(upper: Row, lower: Row, years: Row, positions: list[int], corner: int) -> bool:
     """Two rows of headings name their first column only once, where a header and a row of data would both fill it."""
     words = lower if upper is years else upper
     has_words = sum(map(is_text, words.cells_at(positions))) >= 2 and not any(map(holds_numbers, words.cells))
     if not has_words or lower.line != upper.line + 1:
         return False
-    repeats = len(set(years.cells_at(positions))) < len(positions)
-    return not years.cells[0].strip() or (not words.cells[0].strip() and (repeats or upper is years))
+    counts = Counter(years.cells_at(positions))
+    if len(counts) > 1 and min(counts.values()) > 1:  # the same years for each group
+        return True
+    if margin_of([years]) > corner:
+        return True
+    return margin_of([words]) > corner and (len(counts) < len(positions) or upper is years)
 
 
 def _joined(upper: Row, lower: Row) -> Row:
