@@ -128,3 +128,13 @@ def test_years_among_two_levels_of_pandas_columns(order):
     columns = pd.MultiIndex.from_product([["M", "W"], [2021, 2022]], names=["sex", "year"]).reorder_levels(order)
     rows = [[1, 5, 2, 9], [3, 8, 4, 4]]
     assert understood(pd.DataFrame(rows, ["a", "b"], columns).to_csv())[1] == rows
+
+
+def test_names_of_two_words_between_tabs_are_not_split():
+    assert understood("gate name\tx\ty\nGate 1\t1.5\t20\nGate 7\t2.5\t40\nGate 3\t4\t70\n") == (("x", "y"), POINTS)
+    assert understood("1 2\t3\n4 5\t7\n")[1] == [[1, 2, 3], [4, 5, 7]]
+
+
+def test_a_leading_zero_after_the_comma_raises_the_question_of_decimals():
+    with pytest.raises(AmbiguousTableError, match="one number or several"):
+        understood("970,08\n859,19\n")

@@ -124,7 +124,8 @@ def _is_one_column(rows: list[Row], decimal: str | None) -> bool:
     example = next((row for row in rows[first:] if len(row.cells) > 1), None)
     if example is None or decimal == ",":
         return decimal == ","
-    if first == 0 and len({len(row.cells) for row in rows}) == 1:
+    has_padding = any(re.search(r",0\d+$", line) for line in whole)  # 08 is no number of its own
+    if first == 0 and len({len(row.cells) for row in rows}) == 1 and not has_padding:
         return False
     raise DoubtError(
         f"{quoted(','.join(example.cells))} on line {example.line} could be one number or several; "
@@ -132,6 +133,11 @@ def _is_one_column(rows: list[Row], decimal: str | None) -> bool:
         "separator",
         (("One column", ";"), ("Commas separate columns", ",")),
     )
+
+
+def _has_several_numbers_in_a_cell(rows: list[Row]) -> bool:
+    """As where tabs and spaces are mixed. To split a name such as `Gate 12` finds a number too, but a false one."""
+    return any(sum(bool(readings(word)) for word in cell.split()) > 1 for row in rows for cell in row.cells)
 
 
 def choose_separator(lines: Sequence[str], decimal: str | None, first: int) -> str:
@@ -142,6 +148,8 @@ def choose_separator(lines: Sequence[str], decimal: str | None, first: int) -> s
         present.insert(0, "\t")
     merits = {separator: _merit(try_separator(lines, separator), text.startswith('"')) for separator in present}
     best = max(merits, key=merits.__getitem__)
+    if is_aligned(best) and "\t" in merits and merits["\t"].rows == merits[best].rows:
+        best = best if _has_several_numbers_in_a_cell(try_separator(lines, "\t")) else "\t"
     if not merits[best].rows:  # One column, or no numbers: only a header can show a separator.
         best = next((each for each in present if each in text and not is_aligned(each)), ",")
     if best == "," and _is_one_column(try_separator(lines, ",", first), decimal):
