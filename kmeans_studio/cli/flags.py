@@ -33,7 +33,8 @@ class Flags:
                 add(row.flag, action=argparse.BooleanOptionalAction, help=help)
             else:
                 action = "append" if row.joiner else "store"
-                add(row.flag, action=action, choices=list(row.choices) or None, metavar=row.metavar, help=help)
+                choices = list(row.choices) or None
+                add(row.flag, action=action, type=row.meant_by, choices=choices, metavar=row.metavar, help=help)
 
 
 def given_options(arguments: argparse.Namespace, rows: Iterable[Option]) -> dict[str, object]:

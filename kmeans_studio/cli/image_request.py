@@ -37,6 +37,8 @@ def read_request(arguments: argparse.Namespace) -> Request:
         # A project that was saved with a compressed file on show gives that file, unless a palette is asked for.
         compresses = project.compress is not None and not options and arguments.preset is None
     if file is not None and file.suffix:
+        if not compresses and format_named_by(file) in ("jpeg", "avif"):
+            raise SettingsError(f"{file.name} cannot hold a palette: use compress, or end the name in .png.")
         options["format"] = _compressed_format(file) if compresses else format_for(file)
         if arguments.format not in (None, "auto", "same", options["format"]):
             raise SettingsError(f"--format {arguments.format} does not match the name {file.name}.")

@@ -94,9 +94,11 @@ def _report(outcome: object) -> None:
     elif outcome.bytes_after is None:
         tell(f"{outcome.input}: skipped, {outcome.reason}.")
     else:
-        fate = f" → {outcome.output}" if outcome.written else f": skipped, {outcome.reason}"
+        source = "standard input" if outcome.input == PIPE else outcome.input
+        target = "standard output" if outcome.output == PIPE else outcome.output
+        fate = f" → {target}" if outcome.written else f": skipped, {outcome.reason}"
         change = describe_change(outcome.bytes_before, outcome.bytes_after)
-        tell(f"{outcome.input}{fate}: {_describe(outcome)}, {change}")
+        tell(f"{source}{fate}: {_describe(outcome)}, {change}")
         for notice in outcome.notices:
             tell(f"  {notice}")
 
@@ -104,4 +106,6 @@ def _report(outcome: object) -> None:
 def _describe(outcome: Outcome) -> str:
     assert outcome.format is not None
     what = count_of(len(outcome.palette), "colour") if outcome.palette else label_of(outcome.format)
+    if outcome.status == "kept":
+        return f"{what}, kept as it was"
     return what if outcome.quality is None else f"{what}, quality {outcome.quality:.0f}"

@@ -2,6 +2,8 @@
 
 import argparse
 from collections.abc import Sequence
+from difflib import get_close_matches
+from os.path import lexists
 
 from kmeans_studio import __version__
 from kmeans_studio.cli.cluster_arguments import cluster_parser
@@ -28,6 +30,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"K-Means Studio {__version__}")
     parser.add_argument("--add-to-menu", action="store_true", help="add the app to a Linux desktop's menu")
     parser.set_defaults(command=None)
+    if words and not lexists(words[0]) and (meant := get_close_matches(words[0], _PARSERS, cutoff=0.75)):
+        parser.error(f"there is no command or file called {words[0]}: did you mean {meant[0]}?")
     return parser.parse_args(words)
 
 

@@ -28,7 +28,7 @@ from kmeans_studio.gui.views.drop_sign import DropSign
 from kmeans_studio.gui.views.message_bar import Choice, MessageBar
 from kmeans_studio.gui.views.status_line import StatusLine
 from kmeans_studio.gui.views.welcome import Welcome, read_thumbnails
-from kmeans_studio.gui.widgets import ShortcutsFirst, column
+from kmeans_studio.gui.widgets import GAP, ShortcutsFirst, column
 from kmeans_studio.native.warmup import get_ready
 from kmeans_studio.pipeline.opened import Opened, OpenedImage, OpenedTable
 from kmeans_studio.project.shelf import Shelved
@@ -62,6 +62,7 @@ class MainWindow(QMainWindow):
         self._shortcuts_first = ShortcutsFirst(self)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
+        messages.bar.setContentsMargins(GAP + 2, 0, GAP + 2, GAP)
         self._whole = whole = column(self.toolbar, messages.bar, (self._pages, 1), gap=0)
         self.drop_sign = DropSign(whole)
         self.setCentralWidget(whole)

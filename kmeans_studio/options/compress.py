@@ -29,6 +29,7 @@ _ROWS = [
             "webp": "WebP",
             "avif": "AVIF",
         },
+        synonyms={"jpg": "jpeg"},
         group=FILES,
     ),
     Option("effort", "Effort", "more time buys a smaller file", choices=IMAGE_OPTIONS["effort"].choices, group=LOOK),

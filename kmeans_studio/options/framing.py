@@ -34,7 +34,7 @@ def _crop(value: object) -> Crop:
 
 
 def _resize(value: object) -> Resize:
-    text = _tidied(value)
+    text = _tidied("x".join(map(str, value)) if type(value) is tuple else value)
     if percent := re.fullmatch(_PERCENT, text):
         return Resize(percent=float(percent[1]))
     box = re.fullmatch(_BOX, text)

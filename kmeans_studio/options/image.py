@@ -203,6 +203,8 @@ def make_settings(options: Options, base: Settings = IMAGE_OPTIONS.defaults) -> 
         wants_fewer = k == "auto" or (isinstance(k, Integral) and int(k) < len(palette))
         if wants_fewer:
             values.setdefault("palette_mode", "best")
+    if values.get("dither", "auto") not in ("auto", "none"):
+        values.setdefault("smooth", False)  # or a preset's smooth edges would take the place of this dither
     settings = replace(base, **values)
     if k is not None and settings.fitted_k is not None and len(settings.locked) > settings.fitted_k:
         raise SettingsError(f"{len(settings.locked)} colours are locked, but k is only {k}.")

@@ -38,6 +38,7 @@ class Option:
     kind: Kind = field(default_factory=Kind)
     metavar: str | None = None
     choices: Mapping[str, str] = field(default_factory=dict)  # each value, with its label
+    synonyms: Mapping[str, str] = field(default_factory=dict)  # other spellings, each with the choice that it means
     group: str = ""  # its heading in --help
     switch: bool = False  # a flag with no value, which has a --no- form
     joiner: str = ""  # if the flag may be repeated: what its values are joined with
@@ -46,6 +47,9 @@ class Option:
     @property
     def flag(self) -> str:
         return f"-{self.name}" if len(self.name) == 1 else f"--{self.name.replace('_', '-')}"
+
+    def meant_by(self, value: object) -> object:
+        return self.synonyms.get(value, value) if isinstance(value, str) else value
 
     def words(self, value: object) -> list[str]:
         """How a command gives this value."""
@@ -79,7 +83,8 @@ class OptionTable(Generic[S]):
     def parse(self, options: Options) -> dict[str, Any]:
         """The values of the settings that the options name. None stands for an option that was not given."""
         rows = {name: self[name] for name in options}
-        return {name: rows[name].kind.parse(value) for name, value in options.items() if value is not None}
+        meant = {name: rows[name].meant_by(value) for name, value in options.items() if value is not None}
+        return {name: rows[name].kind.parse(value) for name, value in meant.items()}
 
     def make(self, options: Options, base: S | None = None) -> S:
         return replace(base or self.defaults, **self.parse(options))

@@ -31,6 +31,20 @@ def test_pipes(source):
     assert done.stdout == ks.quantize(source, 4, format="gif").encode()
 
 
+def test_a_slip_is_met_with_what_was_meant(source):
+    mistyped = studio("compres", source)
+    assert (mistyped.returncode, b"did you mean compress?" in mistyped.stderr) == (2, True)
+    assert b"use compress" in studio("quantize", source, "-o", "out.jpg").stderr
+    assert studio("compress", source, "--format", "jpg", "-o", "out/").returncode == 0
+    assert Image.open("out/Zoë's photo.jpg").format == "JPEG"
+    assert ks.quantize(source, resize=(20, 20)).encode() == ks.quantize(source, resize="20x20").encode()
+
+
+def test_a_dither_wins_over_the_smooth_edges_of_a_preset(source):
+    dithered = ks.quantize(source, preset="poster", dither="bayer", min_region=0)
+    assert dithered.encode() != ks.quantize(source, preset="poster", min_region=0).encode()
+
+
 def test_nothing_is_replaced_unasked(source):
     before = source.read_bytes()
     done = studio("quantize", source, "-k", 4, "-o", source)

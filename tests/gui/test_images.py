@@ -218,7 +218,7 @@ def test_a_banner_under_a_size_with_its_red_exact(user, tmp_path):
     user.click(user.message.buttons[0])
     assert user.labels
     user.do("redo")
-    user.type(user.images.form.quality, 20)
+    user.type(user.images.form.quality, 5)
     assert user.labels and not user.message.text
 
 

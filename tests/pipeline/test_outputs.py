@@ -55,6 +55,12 @@ def test_in_place_a_file_replaces_only_itself(capsys):
     assert "only itself" in capsys.readouterr().err
 
 
+def test_running_in_place_again_adds_no_files():
+    plain(RED, "x.bmp")
+    assert [run("compress", ".", "--suffix=", "--overwrite") for _ in range(3)] == [0, 1, 1]
+    assert sorted(map(str, Path().iterdir())) == ["x.bmp", "x.png"]
+
+
 @needs_posix
 def test_links_protected_files_and_pipes_are_skipped_with_the_reason():
     before = plain(RED, "outside.png").read_bytes()

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QGraphicsOpacityEffect, QLabel, QWidget
+from PySide6.QtWidgets import QLabel
 
 from kmeans_studio.gui.actions import SEPARATOR, menu
 from kmeans_studio.gui.charts import ELBOW_TIP, Charting, Charts, export_scatter_action
@@ -23,6 +23,7 @@ from kmeans_studio.gui.services import Services
 from kmeans_studio.gui.views.k_chart import KChart
 from kmeans_studio.gui.views.scatter_view import ScatterView
 from kmeans_studio.gui.views.scroller import Scroller
+from kmeans_studio.gui.views.veil import Veil
 from kmeans_studio.gui.widgets import GAP, card, choice, column, fill_row, row
 from kmeans_studio.native import warmup
 from kmeans_studio.pipeline.image import edits
@@ -56,7 +57,7 @@ class ImagePage(Page):
         self.charts.add_k_chart(self.tradeoff, "Size", _SIZE_TIP, self._size_charting)
         projections = {name: name for name in COLOUR_PROJECTIONS}
         self._projection = choice("Projection", "Which two directions of colour to plot.", projections)
-        self._veils = [_veil(view) for view in (self.workbench.view, self.scatter, self.charts.inertia)]
+        self._veils = [Veil(view) for view in (self.workbench.view, self.scatter, self.charts.inertia)]
         self._lay_out()
         self.menus = self._make_menus()
 
@@ -135,7 +136,7 @@ class ImagePage(Page):
     def _show_state(self) -> None:
         project = self.work.project
         for veil in self._veils:  # the palette is not that of a compressed file
-            veil.setEnabled(project.compress is not None)
+            veil.setVisible(project.compress is not None)
         self._upper.setVisible(not project.stepping)  # a step has no file, and the plots are what it is about
         self.charts.offer(self.elbow, not project.settings.exact_palette)
         self.charts.offer(self.tradeoff, not (project.settings.exact_palette or project.shared_palette))
@@ -156,9 +157,3 @@ class ImagePage(Page):
         settings = edits.without_k(self.work.settings)
         work = when_compiled(warmup.EVERY_IMAGE, partial(self.work.preview.tradeoffs, settings))
         return Charting(settings, work, self.tradeoff.show_tradeoffs)
-
-
-def _veil(view: QWidget) -> QGraphicsOpacityEffect:
-    veil = QGraphicsOpacityEffect(view, opacity=0.3, enabled=False)
-    view.setGraphicsEffect(veil)
-    return veil

@@ -70,6 +70,9 @@ def _target(entry: Input, endings: tuple[str, ...], destination: Destination, pl
 
     ending = source.suffix if destination.keeps_extensions and not is_converted else endings[0]
     paths = (home / f"{source.stem}{tag}{suffix}{ending}" for tag in _tags(source, is_converted))
+    if in_place and os.path.lexists(plain := home / f"{source.stem}{ending}"):
+        # This will be skipped. Another name would add one more copy with each run.
+        return Target(plain, source, in_place=True)
     path = next(path for path in paths if plan.is_free(path))
     plan.claim(path)
     return Target(path, source, in_place=in_place)

@@ -4,7 +4,7 @@ from kmeans_studio.errors import GoalError
 from kmeans_studio.formats.images.writing import FORMATS
 from kmeans_studio.jobs import Job
 from kmeans_studio.native.threads import in_background
-from kmeans_studio.phrases import format_size
+from kmeans_studio.phrases import count_of, format_size
 from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.dials import TOLERANCES, Target, Trial, search
 from kmeans_studio.pipeline.image.palette_dial import AtK, palette_dial
@@ -21,7 +21,8 @@ def meet_goal(at_k: AtK, settings: Settings, most: int, picture: Picture) -> Job
     result = outcome.trial.product
     name = picture.name
     if settings.quality is not None and not outcome.met:
-        raise GoalError(f"{name} cannot reach quality {settings.quality:g}: the best is {result.quality:.1f}.")
+        best = f"with up to {count_of(most, 'colour')}, the best is {result.quality:.1f}"
+        raise GoalError(f"{name} cannot reach quality {settings.quality:g}: {best}.")
     if settings.max_size is None:
         return result
 
