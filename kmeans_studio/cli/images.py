@@ -105,7 +105,9 @@ def _report(outcome: object) -> None:
 
 def _describe(outcome: Outcome) -> str:
     assert outcome.format is not None
-    what = count_of(len(outcome.palette), "colour") if outcome.palette else label_of(outcome.format)
+    what = count_of(outcome.k, "colour") if outcome.k else label_of(outcome.format)
+    if len(outcome.palette_sizes) > 1:
+        what = f"{len(outcome.palette_sizes)} palettes of up to {what}"
     if outcome.status == "kept":
         return f"{what}, kept as it was"
     return what if outcome.quality is None else f"{what}, quality {outcome.quality:.0f}"

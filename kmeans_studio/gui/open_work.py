@@ -13,6 +13,7 @@ from kmeans_studio.gui.document import Document, P
 from kmeans_studio.gui.lanes import Task, Work
 from kmeans_studio.gui.services import Services
 from kmeans_studio.gui.views.k_control import KState
+from kmeans_studio.gui.views.message_bar import Choice
 from kmeans_studio.settings.image import ColourCount
 
 if TYPE_CHECKING:
@@ -253,5 +254,10 @@ class OpenWork(QObject, Generic[P, S]):
     def _fail(self, error: Exception) -> None:
         self.forget()
         history = self.document.history
-        self.services.messages.report(error, [("Undo", history.undo)] if history.canUndo() else [], passing=True)
+        undo: list[Choice] = [("Undo", history.undo)] if history.canUndo() else []
+        self.services.messages.report(error, [*undo, *self.remedies(error)], passing=True)
         self.changed.emit()
+
+    def remedies(self, error: Exception) -> list[Choice]:
+        """What to offer beside Undo when the work cannot be done."""
+        return []

@@ -73,7 +73,7 @@ def arrange_keyboard(whole: QWidget, shortcuts_first: ShortcutsFirst) -> None:
     """Tab follows the layout, and not the order in which the widgets were made."""
     for tabs in whole.findChildren(QTabWidget):
         # It hands the focus to its bar, so as a second stop it would send Tab round in a circle.
-        tabs.setFocusProxy(None)
+        tabs.setFocusProxy(None)  # type: ignore[arg-type]  # Qt takes a null here, which the stubs omit
         tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     stops = [widget for widget in _in_order(whole) if widget.focusPolicy() & Qt.FocusPolicy.TabFocus]
     stops = [widget for widget in stops if not widget.focusProxy()]

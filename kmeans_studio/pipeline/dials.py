@@ -50,6 +50,9 @@ class Dial(NamedTuple, Generic[T]):
     probes: int = 0  # how many steps past the boundary are worth trying, on a dial that rises unevenly
     sketch: Callable[[int], Job[Trial[T]]] | None = None  # a much quicker trial, whose results run parallel
     finer: "Callable[[int], Dial[T] | None] | None" = None  # a dial for the gap above a step, where steps are far apart
+    plainer: "Dial[T] | None" = (
+        None  # the same steps as smaller files, for sizes below its usual step
+    )
 
 
 class Target(NamedTuple):
@@ -99,6 +102,10 @@ def search(dial: Dial[T], target: Target, tolerance: float, start: float | None 
     coarse = yield from turn(dial, target, tolerance, start)
     if coarse.met:
         coarse = yield from _look_past(dial, target, coarse)
+    if target.quality is None and dial.plainer is not None and coarse.step < dial.plainer.usual_step:
+        plain = yield from turn(dial.plainer, target, tolerance)
+        if _reach(plain) > _reach(coarse):
+            return plain
     step_below = coarse.step if target.quality is None else coarse.step - 1
     if dial.finer is None or coarse.surplus <= 2 * tolerance or step_below < 0:
         return coarse
@@ -112,6 +119,11 @@ def search(dial: Dial[T], target: Target, tolerance: float, start: float | None 
     else:
         is_better = yield from in_background(dial.stage, lambda: fine.trial.size() < coarse.trial.size())
     return fine._replace(step=coarse.step) if is_better else coarse
+
+
+def _reach(outcome: Outcome[T]) -> tuple[bool, float]:
+    """How far along its dial a size goal got, or else how near it came."""
+    return outcome.met, outcome.step if outcome.met else outcome.surplus
 
 
 def _look_past(dial: Dial[T], target: Target, best: Outcome[T]) -> Job[Outcome[T]]:

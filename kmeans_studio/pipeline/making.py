@@ -57,6 +57,15 @@ def palette_of(output: Output) -> Palette | None:
     return output.to_palette() if isinstance(output, Result) else output.palette
 
 
+def palette_sizes(output: Output) -> tuple[int, ...]:
+    """One for each scene that has a palette of its own."""
+    from kmeans_studio.pipeline.image.result import Result
+
+    if isinstance(output, Result):
+        return tuple(len(scene.entries) for scene in output.scenes)
+    return (len(output.palette),) if output.palette else ()
+
+
 def possible_formats(project: ImageProject) -> tuple[str, ...]:
     """The formats that the project's pictures might be written in, before any has been read."""
     if project.compress is None:

@@ -111,6 +111,12 @@ def test_a_new_scene_gets_new_colours(format):
     assert len(quantized(film(), 16, format).scenes) == 1
 
 
+def test_a_batch_reports_the_k_of_a_scene(tmp_path):
+    quantized(two_scenes(), 64, "gif").save(tmp_path / "in.gif")
+    (outcome,) = ks.quantize_files(tmp_path / "in.gif", 6)
+    assert (outcome.as_json()["k"], len(outcome.palette) > 6) == (6, True)
+
+
 def test_the_figures_and_labels_of_several_scenes_are_true(tmp_path):
     frames = two_scenes()
     result = quantized(frames, 6)

@@ -16,6 +16,12 @@ def test_a_size_goal_spends_its_allowance(format, share):
     assert 0.92 * limit < len(ks.quantize(scenery(), max_size=limit, format=format).encode()) <= limit
 
 
+def test_a_size_that_no_dither_fits_is_met_without_one():
+    flat = ks.quantize(scenery(), 3, dither="none")
+    result = ks.quantize(scenery(), max_size=len(flat.encode()))
+    assert (len(result.palette) >= 3, result.settings.dither) == (True, "none")
+
+
 def test_a_quality_goal_is_smaller_than_a_plain_result_of_that_quality():
     plain = ks.quantize(scenery(), 40)
     result = ks.quantize(scenery(), quality=plain.quality)

@@ -79,7 +79,7 @@ class User:
         if mime is not things[0]:
             mime.setUrls([QUrl(x) if isinstance(x, str) else QUrl.fromLocalFile(x) for x in things])
         middle, action = self.window.rect().center(), Qt.DropAction.CopyAction
-        QApplication.sendEvent(self.window, enter := QDragEnterEvent(QPointF(middle), action, mime, LEFT, PLAIN))
+        QApplication.sendEvent(self.window, enter := QDragEnterEvent(middle, action, mime, LEFT, PLAIN))
         assert enter.isAccepted() and self.window.drop_sign.isVisible()
         QApplication.sendEvent(self.window, QDropEvent(QPointF(middle), action, mime, LEFT, PLAIN))
         assert not self.window.drop_sign.isVisible()

@@ -222,6 +222,16 @@ def test_a_banner_under_a_size_with_its_red_exact(user, tmp_path):
     assert user.labels and not user.message.text
 
 
+def test_a_size_that_no_palette_fits_leads_to_another_format(user, tmp_path):
+    user.drop(saved(photo(900, 600), tmp_path / "photo.png"))
+    user.choose("goal", "max_size")
+    user.type(user.images.form.kilobytes, 2)
+    assert "cannot fit" in user.message.text
+    user.click(user.message.buttons[1])
+    user.do("export_image", out := tmp_path / "out.avif")
+    assert out.stat().st_size <= 2000
+
+
 def test_every_edit_undoes_and_copies_as_a_command(user, picture, monkeypatch, tmp_path):
     monkeypatch.setattr(QColorDialog, "getColor", lambda *_: QColor("#123456"))
     user.drop(picture)

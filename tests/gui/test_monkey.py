@@ -91,7 +91,10 @@ def use_a_control(user, rng, out):
     user.answer = str(out)
     offers = [button for button in visible(user, QToolButton) if not button.menu() and not button.defaultAction()]
     pushes = [button for button in visible(user, QPushButton) if not button.menu()]
-    control = rng.choice(visible(user, QComboBox, QAbstractSpinBox, QCheckBox) + pushes + offers)
+    controls = visible(user, QComboBox, QAbstractSpinBox, QCheckBox) + pushes + offers
+    if not controls:
+        return
+    control = rng.choice(controls)
     if isinstance(control, QAbstractSpinBox) and rng.random() < 0.3:  # typed, and left without Enter
         control.setFocus()
         control.selectAll()

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from kmeans_studio.errors import SettingsError
+from kmeans_studio.errors import GoalError, SettingsError
 from kmeans_studio.gui.lanes import Task, Work, when_compiled
 from kmeans_studio.gui.open_work import OpenWork
 from kmeans_studio.gui.reading import read_another
 from kmeans_studio.gui.services import Services
 from kmeans_studio.gui.toolbar import FIRST_K, remembered_k
 from kmeans_studio.gui.views.k_control import KState
+from kmeans_studio.gui.views.message_bar import Choice
 from kmeans_studio.native import warmup
 from kmeans_studio.palette import Palette
 from kmeans_studio.pipeline.batch.inputs import Input
@@ -168,6 +169,14 @@ class OpenImage(OpenWork[ImageProject, ImageScene]):
         """Show what Compress gives in this format or, with None, the palette's result."""
         goal = format and replace(self.project.compress or CompressSettings(), format=format)
         self.edit_project("Format", lambda project: replace(project, compress=goal or None, stepping=False))
+
+    def remedies(self, error: Exception) -> list[Choice]:
+        aim = self.project.compress or self.settings
+        if not isinstance(error, GoalError) or aim.format == "smallest":
+            return []
+        goal = CompressSettings(quality=None if aim.max_size else aim.quality, max_size=aim.max_size, format="smallest")
+        project = replace(self._with(self.without_goal(self.settings)), compress=goal)
+        return [("Try every format", partial(self.document.commit, project, "Format"))]
 
     def reset(self) -> None:
         project = ImageProject(self.project.source, settings=Settings(k=FIRST_K), frame=self.project.frame)

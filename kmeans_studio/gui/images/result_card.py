@@ -109,6 +109,8 @@ class ResultCard(QFrame):
 
     def _note(self, has_grown: bool) -> str:
         is_compressed = self._work.project.compress is not None
+        if self._work.scene is None:
+            return ""
         if has_grown:
             return "Larger than the original." if is_compressed else "Larger than the original. Try Compress:"
         return "Move the slider to go back to a palette." if is_compressed else "Or let Compress find the smallest:"
@@ -128,17 +130,23 @@ class ResultCard(QFrame):
     def _show_offers(self) -> None:
         offers = self._figures.offers
         self.ask.setVisible(self._figures.waits_to_be_asked)
-        least = min((offer.size for offer in offers if offer.size is not None), default=None)
+        best = self._best_of([offer for offer in offers if offer.size is not None])
         for number, button in enumerate(self.offers):
             button.setVisible(number < len(offers))
             if number < len(offers):
-                self._show_offer(button, offers[number], least)
+                self._show_offer(button, offers[number], offers[number] is best)
 
-    def _show_offer(self, button: QToolButton, offer: Offer, least: int | None) -> None:
+    def _best_of(self, offers: list[Offer]) -> Offer | None:
+        goal = self._work.project.compress
+        if goal is not None and goal.max_size:  # all of them fit, so the look decides
+            return max(offers, key=lambda offer: offer.quality or 0, default=None)
+        return min(offers, key=lambda offer: offer.size or 0, default=None)
+
+    def _show_offer(self, button: QToolButton, offer: Offer, is_best: bool) -> None:
         label = label_of(offer.format)
         size = "none" if offer.fault else "…" if offer.size is None else format_size(offer.size)
         button.setChecked(offer.format == self._chosen_format())
-        role = "least" if offer.size is not None and offer.size == least else "offer"
+        role = "least" if is_best else "offer"
         if button.property("role") != role:
             with_role(button, role).style().polish(button)
         if button.text() == f"{label}\n{size}":

@@ -18,6 +18,7 @@ from kmeans_studio.settings.image import Settings
 from kmeans_studio.settings.limits import MAX_COLOURS
 
 _GOALS = {"": "Number of colours", "max_size": "File size", "quality": "Quality"}
+_LEAST_BOX_WIDTH = 70
 _FULL_SIZE = "Full size"
 _USUAL_SIZES = (_FULL_SIZE, "2560", "1920", "1200", "800", "400", "50%", "25%")
 
@@ -63,6 +64,9 @@ class SettingsPanel(SettingsForm):
         self.kilobytes.setSuffix(" kB")
         named(self.kilobytes, IMAGE_OPTIONS["max_size"].label, tip_of(IMAGE_OPTIONS["max_size"]))
         self.quality = number_box(IMAGE_OPTIONS["quality"].label, tip_of(IMAGE_OPTIONS["quality"]), 0, 100)
+        # Left to themselves, they would claim room for their longest text, and push the panel out of its column.
+        self.goal.setMinimumWidth(_LEAST_BOX_WIDTH)
+        self.kilobytes.setMinimumWidth(_LEAST_BOX_WIDTH)
         self._goal_row = row((self.goal, 1), self.kilobytes, self.quality)
         self.form.addRow("Aim for", self._goal_row)
         self.goal.currentIndexChanged.connect(self._choose_goal)

@@ -26,7 +26,8 @@ _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": 
 _DECIMALS = {".": "Point: 1.5", ",": "Comma: 1,5"}
 _ENCODINGS = {
     "utf-8": "Unicode (UTF-8)",
-    "utf-16": "Unicode (UTF-16)",
+    "utf-16-le": "Unicode (UTF-16)",
+    "utf-16-be": "Unicode (UTF-16, big-endian)",
     "cp1252": "Western European",
     "cp1250": "Central European",
     "cp1251": "Cyrillic",

@@ -28,6 +28,11 @@ class Outcome:
     error: type[Exception] | None = None  # the kind of failure
     format: str | None = None
     quality: float | None = None  # measured only when it was a goal
+    palette_sizes: tuple[int, ...] = ()  # of the scenes, whose palettes are end to end in `palette`
+
+    @property
+    def k(self) -> int:
+        return max(self.palette_sizes, default=0)
 
     @property
     def larger(self) -> bool:
@@ -57,7 +62,7 @@ class Outcome:
             "bytes_before": self.bytes_before,
             "bytes_after": self.bytes_after,
             "larger": self.larger,
-            "k": len(colours),
+            "k": self.k,
             "psnr": self.psnr if self.psnr is not None and isfinite(self.psnr) else None,
             "quality": self.quality,
             "palette": list(map(to_hex, colours)),

@@ -17,7 +17,7 @@ from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.batch.budget import PixelBudget
 from kmeans_studio.pipeline.batch.names import Assignment
 from kmeans_studio.pipeline.batch.outcomes import Outcome, Status
-from kmeans_studio.pipeline.making import Output, formats_for, load_stages, make_output, palette_of
+from kmeans_studio.pipeline.making import Output, formats_for, load_stages, make_output, palette_of, palette_sizes
 from kmeans_studio.pipeline.outputs import Target, is_file
 from kmeans_studio.project.image import ImageProject
 
@@ -121,6 +121,7 @@ def _deliver(picture: Picture, assignment: Assignment, project: ImageProject, de
         bytes_before=picture.file_size,
         bytes_after=len(output.encode()),
         palette=palette_of(output),
+        palette_sizes=palette_sizes(output),
         psnr=output.psnr,
         notices=output.notices,
         format=output.format,

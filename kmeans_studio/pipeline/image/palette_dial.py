@@ -29,6 +29,7 @@ _PROBES = 4
 _MOST_PIXELS_PROBED = {"fast": 0, "balanced": 2**17, "best": 2**23}
 _MOST_USED_AT_FULL_THRIFT = 64
 _THRIFT_PER_DOUBLING = 0.18
+_FEWEST_DITHERED = 6  # with fewer, the bytes of a dither are better spent on more colours
 _USUAL_K = 96
 _POINTS_PER_STEP = 0.9
 
@@ -47,7 +48,11 @@ def palette_dial(
 
     probes = _PROBES if picture.frames[..., 0].size <= _MOST_PIXELS_PROBED[settings.effort] else 0
     usual_step = int(np.searchsorted(counts, min(_USUAL_K, most)))
-    return _dial_over(steps, at_k, appraise)._replace(usual_step=usual_step, probes=probes, finer=finer)
+    dial = _dial_over(steps, at_k, appraise)._replace(usual_step=usual_step, probes=probes, finer=finer)
+    if settings.dither != "auto":
+        return dial
+    flat = _dial_over([replace(step, dither="none") for step in steps[: len(counts)]], at_k, appraise)
+    return dial._replace(plainer=flat._replace(usual_step=int(np.searchsorted(counts, _FEWEST_DITHERED))))
 
 
 def _dial_over(steps: Sequence[Settings], at_k: AtK, appraise: Callable[[Result], Trial[T]]) -> Dial[T]:
