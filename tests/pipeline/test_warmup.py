@@ -30,7 +30,7 @@ OPTIONS = [{"dither": dither} for dither in DITHERS] + [
     {"space": "srgb"}, {"method": "minibatch"}, {"lock": "#f00"}, {"palette": "web-safe"}, {"min_region": 5},
     {"quality": 5}, {"effort": "best"}, {"order": "hue"}, {"style": "vivid"}, {"smooth": True},
     {"crop": "8x8+0+0"}, {"resize": "50%"}, {"resize": "50%", "resample": "hard"},
-    {"format": "gif"}, {"format": "webp"}, {"format": "tiff"},
+    {"format": "gif"}, {"format": "webp"},
 ]
 
 def quantize(image, **options):
@@ -40,6 +40,7 @@ def quantize(image, **options):
 
 with event.install_recorder("numba:compile") as compiling:
     quantize(photo(1300, 900))
+    quantize(photo(), format="tiff")
     quantize(photo(), protect=photo()[..., 0])
     for image in (photo(), sprite(), stripes([RED, BLUE]), film):
         for options in OPTIONS:
@@ -51,7 +52,7 @@ with event.install_recorder("numba:compile") as compiling:
             finish(preview.draft(ImageProject(settings=Settings(k=9)), look))
             finish(preview.final(ImageProject(settings=Settings(k="auto")), look))
     for format in ("jpeg", "gif"):
-        ks.compress(photo(), format=format).encode()
+        ks.compress(photo(), quality=50, format=format).encode()
 
     for points in (blobs(500, 2, 3), blobs(500, 40, 3), blobs(500, 40, 3).astype(np.float32)):
         preview = PointPreview(table_from_array(points, [f"x{axis}" for axis in range(points.shape[1])], "blobs"))
