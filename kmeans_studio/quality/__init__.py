@@ -4,6 +4,6 @@ About 90 cannot be told from the source, 70 is high quality, 50 medium and 30 lo
 """
 
 from kmeans_studio.quality.frames import FrameScores, score_frames, score_pictures
-from kmeans_studio.quality.ssimulacra import Reference, is_opaque, score
+from kmeans_studio.quality.ssimulacra import Indexed, Reference, is_opaque, score
 
-__all__ = ["FrameScores", "Reference", "is_opaque", "score", "score_frames", "score_pictures"]
+__all__ = ["FrameScores", "Indexed", "Reference", "is_opaque", "score", "score_frames", "score_pictures"]

@@ -1,15 +1,16 @@
 """The score of an animation: each frame of the source against what the result shows at that time."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from kmeans_studio.errors import SettingsError
 from kmeans_studio.native.threads import spread
 from kmeans_studio.picture import Picture
-from kmeans_studio.quality.ssimulacra import score
+from kmeans_studio.quality.ssimulacra import Indexed, score
 
+T = TypeVar("T")
 _WORST_FRAME_ALLOWANCE = 10.0  # points below the mean; a frame passes quickly, so it may be somewhat worse
 
 
@@ -33,7 +34,7 @@ def score_pictures(source: Picture, result: Picture, most_frames: int | None = N
 
 def score_frames(
     source: np.ndarray,
-    result_frame: Callable[[int], np.ndarray],
+    result_frame: Callable[[int], np.ndarray | Indexed],
     durations: Sequence[float] = (),
     result_durations: Sequence[float] = (),
     most_frames: int | None = None,
@@ -56,8 +57,8 @@ def score_frames(
 
 
 def frames_by_time(
-    result_frame: Callable[[int], np.ndarray], durations: Sequence[float], result_durations: Sequence[float]
-) -> Callable[[int], np.ndarray]:
+    result_frame: Callable[[int], T], durations: Sequence[float], result_durations: Sequence[float]
+) -> Callable[[int], T]:
     """For each frame of the source, give what the result has on screen halfway through it."""
     if sum(result_durations) == 0:
         return result_frame

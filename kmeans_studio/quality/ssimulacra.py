@@ -8,6 +8,7 @@ The work goes band by band, two scales at a time. A band leaves behind only its 
 needed is two bytes a pixel besides the pictures.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,23 @@ _MARGIN = -(-2 * REACH // _SHRINK) * _SHRINK
 _MOST_PIXELS_REMEMBERED = 2**22  # at ten bytes each, for each ground
 
 
-def score(source: np.ndarray, result: np.ndarray) -> float:
+@dataclass(frozen=True)
+class Indexed:
+    """A result whose pixels are looked up some rows at a time, so that they are never all in memory."""
+
+    indices: np.ndarray  # (height, width) uint8
+    palette: np.ndarray  # (entries, 4) uint8
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return *self.indices.shape, 4
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        words = self.palette.view(np.uint32).ravel()
+        return words[self.indices[rows]][..., None].view(np.uint8)
+
+
+def score(source: np.ndarray, result: np.ndarray | Indexed) -> float:
     """For two (height, width, 4) uint8 pictures. With alpha, it is the worse of the scores on black and on white."""
     return Reference(source, remember=False).score(result)
 
@@ -50,18 +67,20 @@ class Reference:
         self._channels = pooling.channels_that_count(len(self._sizes))
         self._remembered: dict[_Band, _Prepared] = {}
 
-    def score(self, result: np.ndarray) -> float:
+    def score(self, result: np.ndarray | Indexed) -> float:
         """For a (height, width, 4) uint8 picture of the source's size. It may be called from several threads."""
         if result.shape != self._shape:
             sizes = [f"{shape[1]} × {shape[0]}" for shape in (self._shape, result.shape)]
             raise SettingsError(f"Only pictures of one size can be compared, not {sizes[0]} and {sizes[1]}.")
-        grounds = [BLACK] if self._opaque and is_opaque(result) else [BLACK, WHITE]
-        result = _large_enough(result)
+        colours = result.palette if isinstance(result, Indexed) else result
+        grounds = [BLACK] if self._opaque and is_opaque(colours) else [BLACK, WHITE]
+        if self._pixels.shape != self._shape:
+            result = _large_enough(result[:])
         return min(self._score_on(ground, result) for ground in grounds)
 
-    def _score_on(self, ground: int, pixels: np.ndarray) -> float:
+    def _score_on(self, ground: int, pixels: np.ndarray | Indexed) -> float:
         source: np.ndarray | Light = self._pixels
-        result: np.ndarray | Light = pixels
+        result: np.ndarray | Indexed | Light = pixels
         means = []
         for scale in range(0, len(self._sizes), _SCALES_IN_A_PASS):
             height, width = self._sizes[scale]
@@ -119,7 +138,7 @@ class _Band(NamedTuple):
 class _Side(NamedTuple):
     """One of the two pictures during a pass."""
 
-    whole: np.ndarray | Light  # pixels in the first pass, and light after it
+    whole: np.ndarray | Indexed | Light  # pixels in the first pass, and light after it
     smaller: Light  # what the next pass starts from, filled in band by band
 
 
@@ -128,7 +147,7 @@ class _Prepared(NamedTuple):
     smaller: np.ndarray  # the band's part of the next pass's light
 
 
-def _prepare(whole: np.ndarray | Light, band: _Band, channels: list[list[int]]) -> _Prepared:
+def _prepare(whole: np.ndarray | Indexed | Light, band: _Band, channels: list[list[int]]) -> _Prepared:
     if isinstance(whole, Light):
         light = Light(whole.planes[:, band.with_margin].copy(), whole.width)
     else:

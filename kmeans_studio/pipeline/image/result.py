@@ -26,7 +26,7 @@ from kmeans_studio.picture import Picture
 from kmeans_studio.pipeline.image.arrange import Entry, as_palette
 from kmeans_studio.pipeline.image.fit import Colours
 from kmeans_studio.pipeline.outputs import guard_source
-from kmeans_studio.quality import score_frames
+from kmeans_studio.quality import Indexed, score_frames
 from kmeans_studio.settings.image import Settings
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ class Result:
     @cached_property
     def quality(self) -> float:
         """SSIMULACRA 2, against the cropped and resized picture."""
-        return score_frames(self.picture.frames, self.shown, self.picture.durations).overall
+        return score_frames(self.picture.frames, self._indexed, self.picture.durations).overall
 
     @property
     def format(self) -> str:
@@ -155,7 +155,10 @@ class Result:
         return self.scene_of(frame).entries
 
     def shown(self, frame: int) -> np.ndarray:
-        return unpack(pack(self.scene_of(frame).palette).take(self.scene_indices[frame]))
+        return self._indexed(frame)[:]
+
+    def _indexed(self, frame: int) -> Indexed:
+        return Indexed(self.scene_indices[frame], self.scene_of(frame).palette)
 
     @property
     def notices(self) -> tuple[str, ...]:
