@@ -50,9 +50,7 @@ class Dial(NamedTuple, Generic[T]):
     probes: int = 0  # how many steps past the boundary are worth trying, on a dial that rises unevenly
     sketch: Callable[[int], Job[Trial[T]]] | None = None  # a much quicker trial, whose results run parallel
     finer: "Callable[[int], Dial[T] | None] | None" = None  # a dial for the gap above a step, where steps are far apart
-    plainer: "Dial[T] | None" = (
-        None  # the same steps as smaller files, for sizes below its usual step
-    )
+    plainer: "Dial[T] | None" = None  # the same steps as smaller files, for sizes below its usual step
 
 
 class Target(NamedTuple):
