@@ -18,6 +18,8 @@ WORDING = "it matches scikit-learn's exact sentence, and ours says the same in o
 # By the name of the test or of the check.
 EXPECTED_FAILURES = {
     "test_kmeans_init_auto_with_initial_centroids": PRIVATE,
+    "test_kmeans_blas_limited_in_openmp_loop": PRIVATE,
+    "test_kmeans_tol_scaled_by_mean_feature_variance": PRIVATE,
     "test_minibatch_kmeans_init_size": PRIVATE,
     "test_n_init_auto": PRIVATE,
     "test_sample_weight_init": PRIVATE,

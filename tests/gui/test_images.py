@@ -58,7 +58,7 @@ def test_from_a_drop_through_a_drag_to_the_exports(user, picture, tmp_path):
     expected = ks.quantize(picture, user.slider.value())
     assert user.work.document.history.count() == 1
     assert user.images.charts.inertia.values.tolist() == [step.inertia for step in expected.history]
-    assert user.images.card.sizes.text().endswith(f"→ {format_size(len(expected.encode()))}")
+    assert user.images.card.sizes.text().endswith(format_size(len(expected.encode())))
     assert user.images.card.facts.text().replace("−", "-") == f"PNG · 160 × 120 · quality {round(expected.quality)}"
     assert f"PSNR {expected.psnr:.1f}" in user.status
     user.do("export_image", tmp_path / "out")

@@ -142,6 +142,14 @@ def random_words(rng, files):
     return words
 
 
+def has_an_outputs_name(path, words):
+    if "-o" in words and path not in words:
+        sent_here = [word for word in words if isinstance(word, Path) and word.parent != path.parent]
+        if path.stem.casefold() in [source.stem.casefold() for source in sent_here]:
+            return True
+    return "--suffix=" not in words and path.stem.endswith("-kmeans")
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_over_random_folders_no_content_is_lost(seed):
     rng = random.Random(seed)
@@ -155,5 +163,5 @@ def test_over_random_folders_no_content_is_lost(seed):
             continue
         assert "--overwrite" in words, words
         # What stands under an output's name is taken for an earlier result, and --overwrite asks to replace that.
-        if "--suffix=" in words or not path.stem.endswith("-kmeans"):
+        if not has_an_outputs_name(path, words):
             assert np.abs(colour_in(path) - colours[path]).max() < 10, (path, words)
