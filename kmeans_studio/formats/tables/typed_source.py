@@ -22,6 +22,7 @@ from kmeans_studio.settings.reading import TableOptions
 
 _NUMERIC = "biuf"  # NumPy's kinds
 _TEXTUAL = "SUM"  # bytes, strings and dates
+_MAPPED_PAST_END = 8  # Windows calls this "not enough memory"
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -152,9 +153,9 @@ class ArraySource(Source):
                 if isinstance(self._content, Path) and isinstance(file, io.BufferedReader):
                     return np.lib.format.open_memmap(self._content, mode="r")
                 self._content = np.lib.format.read_array(file)
-            except (OSError, MemoryError):
-                raise
             except Exception as error:  # the header is Python source, which fails to parse in many ways
+                if isinstance(error, OSError | MemoryError) and getattr(error, "winerror", None) != _MAPPED_PAST_END:
+                    raise
                 if re.search("Object arrays|Python objects", str(error)):
                     raise ContentError("it holds pickled Python objects, which are not safe to load") from error
                 raise ContentError("the array is damaged or cut short") from error
