@@ -67,7 +67,7 @@ class SettingsPanel(SettingsForm):
         # Left to themselves, they would claim room for their longest text, and push the panel out of its column.
         self.goal.setMinimumWidth(_LEAST_BOX_WIDTH)
         self.kilobytes.setMinimumWidth(_LEAST_BOX_WIDTH)
-        self._goal_row = row((self.goal, 1), self.kilobytes, self.quality)
+        self._goal_row = row((self.goal, 1), (self.kilobytes, 1), self.quality)
         self.form.addRow("Aim for", self._goal_row)
         self.goal.currentIndexChanged.connect(self._choose_goal)
         self.kilobytes.valueChanged.connect(lambda kilobytes: self._set_goal(round(1000 * kilobytes), None, True))
