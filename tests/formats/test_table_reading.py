@@ -44,6 +44,8 @@ def npy(array):
         '"x", "y"\n$1.50, 2\n(3.25), 4\n"1,200.5", 7e0\n',
         "     x   y\n   1.5   2\n -3.25\t4\n1200.5   7\n",
         "x y\n1,5 2\n-3,25 4\n1200,5 7\n",
+        "##        x y\n## 1    1.5 2\n## 2  -3.25 4\n## 3 1200.5 7\n",
+        "#>        x y\r\n#> 1    1.5 2\r\n#> 2  -3.25 4\r\n#> 3 1200.5 7\r\n",
         "# x y\n1.5 2\n-3.25 4\n1200.5 7\n",
         "        x  y\n0     1.5  2\n1   -3.25  4\n2  1200.5  7\n",
         "town       x       y\nNew York   1.5     2\nOslo       -3.25   4\nSan Luis Potosí  1200.5  7\n",
@@ -307,3 +309,9 @@ def test_corpus_tables(name, rows, columns, complete, corpus):
     values = points(read_table(corpus / "points" / f"{name}.csv"))
     assert values.shape == (rows, columns)
     assert np.isfinite(values).all(axis=1).sum() == complete
+
+
+def test_a_first_line_of_counts_is_not_a_point():
+    table = read_table(b"3 2\n1.5 2.5\n3.5 4.5\n5.5 6.5\n")
+    assert (np.isnan(points(table)[0]).all(), "counts the rows" in table.notices[0]) == (True, True)
+    assert points(read_table(b"3 2\n1 2\n3 4\n5 6\n"))[0].tolist() == [3, 2]

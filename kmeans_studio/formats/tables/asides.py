@@ -23,6 +23,7 @@ _IS_TOTAL = "totals are not data"
 _IS_SUM = "it is the sum of the other rows"
 _IS_COMMENT = "a row that starts with # is a comment"
 _IS_NUMBERING = "it numbers the columns"
+_IS_COUNT = "it counts the rows and columns below it"
 
 
 def setting_aside(blocks: Iterator[Block]) -> Iterator[Block]:
@@ -39,6 +40,8 @@ def setting_aside(blocks: Iterator[Block]) -> Iterator[Block]:
             _mark_final_totals(block)
         if block is first and following is None and block.layout.starts_with_text:
             _mark_sums(block)
+        if block is first and following is None:
+            _mark_counts(block)
         yield block
         block = following
 
@@ -76,6 +79,15 @@ def _mark_column_numbers(block: Block) -> None:
     above_names = block.layout.starts_with_text and len(cells) == block.layout.width - block.layout.margin
     if len(cells) > 2 and (in_brackets or (above_names and cells == list(map(str, numbers)))):
         block.set_aside[0] = _IS_NUMBERING
+
+
+def _mark_counts(block: Block) -> None:
+    """Programs' input files often start with their shape. Among whole numbers, that could as well be a point."""
+    shape = [len(block) - 1, block.layout.width]
+    if block.layout.width == 2 and [cell.strip() for cell in block.row(0)] == list(map(str, shape)):
+        has_fractions = [np.any(values > np.floor(values)) for values in map(block.numbers, range(2))]
+        if all(has_fractions) and block.layout.header is None:
+            block.set_aside[0] = _IS_COUNT
 
 
 def _mark_final_totals(block: Block) -> None:

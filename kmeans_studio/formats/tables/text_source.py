@@ -45,6 +45,7 @@ _NOT_TEXT = (
     "if it is UTF-16 without a byte-order mark, give utf-16-le or utf-16-be as the encoding"
 )
 _EXCEL_SEPARATOR = re.compile(r'(?i)"?sep=([^"\r\n])"?[,;\s]*')
+_OUTPUT_MARK = re.compile(r"(?m)^(##|#>)( |(?=\r?$))")  # R Markdown puts one before each line that R prints
 
 
 def _lines(file: io.TextIOWrapper) -> Iterator[str]:
@@ -130,6 +131,14 @@ class TextSource(Source):
             self.byte_order_mark = True
         else:  # A file goes back as it came. Pasted text may well come from Excel, and return there.
             self.byte_order_mark = isinstance(content, bytes) and not content.isascii()
+        self._drop_output_marks()
+
+    def _drop_output_marks(self) -> None:
+        with self._open(1) as (file, _):
+            text = file.read(_HEAD_CHARACTERS)
+        lines = [line for line in text.splitlines() if line.strip()]
+        if lines and len(text) < _HEAD_CHARACTERS and all(map(_OUTPUT_MARK.match, lines)):
+            self.content = _OUTPUT_MARK.sub("", text).encode(self.encoding, "surrogateescape")
 
     @contextmanager
     def _open(self, line: int) -> Iterator[tuple[io.TextIOWrapper, Callable[[], float]]]:
