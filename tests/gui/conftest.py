@@ -1,4 +1,5 @@
 import gc
+import subprocess
 import sys
 
 import pytest
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMenu
 from kmeans_studio.gui.dialogs import Dialogs
 from kmeans_studio.gui.housekeeping import Housekeeper
 from kmeans_studio.gui.window import MainWindow
+from kmeans_studio.shell import quoted
 from tests.making import photo, saved
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -73,6 +75,15 @@ class User:
             assert self.window.idle, f"lanes {busy}, {self.window.page and self.work.project}"
 
         self.qtbot.waitUntil(check, timeout=60_000)
+
+    def run_copied_command(self, *more):
+        """In the system's shell, as if it were pasted."""
+        self.do("copy_command")
+        program = quoted([sys.executable, "-m", "kmeans_studio"])
+        command = QApplication.clipboard().text().replace("kmeans-studio", program, 1)
+        return subprocess.run(
+            f"{command} {quoted(list(map(str, more)))}", shell=True, check=True, stdout=subprocess.PIPE
+        )
 
     def drop(self, *things, wait=True):
         mime = things[0] if isinstance(things[0], QMimeData) else QMimeData()

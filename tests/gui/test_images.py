@@ -1,4 +1,3 @@
-import subprocess
 import sys
 import threading
 
@@ -15,7 +14,6 @@ from kmeans_studio.jobs import Progress
 from kmeans_studio.phrases import format_size
 from kmeans_studio.pipeline.image.quantizer import Quantizer
 from kmeans_studio.pipeline.preview.scenes import MODES
-from kmeans_studio.shell import quoted
 from tests.making import BLUE, GREEN, RED, animation, decoded, photo, saved, shown, sprite, stripes
 
 
@@ -33,12 +31,6 @@ def parked(monkeypatch):
 
     monkeypatch.setattr(Quantizer, "run", waiting)
     return hold, reached
-
-
-def run_copied_command(user):
-    user.do("copy_command")
-    program = quoted([sys.executable, "-m", "kmeans_studio"])
-    subprocess.run(QApplication.clipboard().text().replace("kmeans-studio", program, 1), shell=True, check=True)
 
 
 def middle_colour(view):
@@ -210,7 +202,7 @@ def test_a_banner_under_a_size_with_its_red_exact(user, tmp_path):
     assert 2500 < out.stat().st_size <= 3000
     assert (decoded(out)[30:70, 130:170] == (227, 6, 19, 255)).all()
     assert user.slider.value() == len(user.labels)
-    run_copied_command(user)
+    user.run_copied_command()
     assert source.with_stem(source.stem + "-kmeans").read_bytes() == out.read_bytes()
     user.choose("goal", "quality")
     user.type(user.images.form.quality, 100)
@@ -246,7 +238,7 @@ def test_every_edit_undoes_and_copies_as_a_command(user, picture, monkeypatch, t
     assert user.labels == [*seen[-1][1:3], seen[-1][0], *seen[-1][3:]]
     assert (shown(user.scene.result) == before).all()
     assert ([len(labels) for labels in seen], "#123456" in user.labels) == ([8, 8, 8, 7, 6], True)
-    run_copied_command(user)
+    user.run_copied_command()
     assert (tmp_path / "photo-kmeans.png").read_bytes() == user.scene.result.encode()
     for labels in reversed(seen):
         user.do("undo")

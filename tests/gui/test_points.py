@@ -1,7 +1,6 @@
 """The analyst's job, in the real window."""
 
 import json
-import shlex
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,7 +15,6 @@ from PySide6.QtWidgets import QApplication, QDialog, QTabBar, QToolTip, QWidget
 
 from kmeans_studio.pipeline.table.examples import POINT_SAMPLES
 from tests.gui.tables import cells, edit_cell, on_cell, open_sample, show_tab
-from tests.making import studio
 
 MASS = "<i>mass & more"
 
@@ -65,8 +63,7 @@ def test_the_exports_are_those_of_the_copied_command(user, page, tmp_path):
     user.pick(page.panel.up, page.panel.up.findData(MASS))
     for action, name in (("table", "a.csv"), ("centres", "b.csv"), ("scatter", "c.svg"), ("chart", "d.png")):
         user.do(f"export_{action}", tmp_path / name)
-    user.do("copy_command")
-    done = studio(*shlex.split(QApplication.clipboard().text())[1:], "--json", "-o", tmp_path / "e.csv")
+    done = user.run_copied_command("--json", "-o", tmp_path / "e.csv")
     assert json.loads(done.stdout)["centers"] == user.scene.centers.tolist()
     assert (tmp_path / "a.csv").read_bytes() == (tmp_path / "e.csv").read_bytes()
     assert "Boobies, mostly" in (tmp_path / "b.csv").read_text("utf-8")
