@@ -51,6 +51,7 @@ class BatchPanel(QFrame):
         self.shared = named(
             QCheckBox("One palette for all"), "One palette for all", "Every file gets the same table in the same order."
         )
+        self.shared.setMinimumWidth(self.list.minimumWidth())  # or a wide font keeps the window off a small screen
         self.skip = named(
             QCheckBox("Skip if larger"), "Skip if larger", "Leave out any result that is larger than its source."
         )

@@ -32,7 +32,7 @@ from kmeans_studio.pipeline.preview.scenes import COLOUR_PROJECTIONS
 _SIZE_TIP = "File size and quality against K. Click to adopt a K."
 _LEAST_SIDE = 256  # pixels, with text of the usual size
 _LOW_PAGE = 520  # pixels
-_SIDE_LINES = 16  # the same, in lines of larger text
+_SIDE_LINES = 17  # the same, in lines of larger text
 
 
 class ImagePage(Page):
