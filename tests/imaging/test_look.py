@@ -50,6 +50,27 @@ def test_a_sky_shows_no_bands_and_its_grain_has_no_direction(k):
     assert 0.8 < down / across < 1.25
 
 
+def landscape(top, bottom, grounds):
+    """A smooth sky over strips of rough ground, and a palette of the sky's middle and the grounds' colours."""
+    rng = np.random.default_rng(2)
+    image = np.linspace(top, bottom, 240)[:, None] + rng.normal(0, 0.6, (240, 480, 3))
+    strips = np.repeat(grounds, 480 // len(grounds), axis=0) + rng.normal(0, 20, (240, 480, 1))
+    palette = np.array([np.mean([top, bottom], axis=0), *grounds], np.uint8)
+    return np.vstack([image, strips]).clip(0, 255).astype(np.uint8), palette
+
+
+def test_a_sky_with_one_entry_takes_no_dots_of_the_ground():
+    image, palette = landscape((110, 142, 196), (170, 188, 224), [(80, 115, 70), (100, 50, 30), (25, 25, 25)])
+    sky_shown = shown(ks.quantize(image, palette=palette, palette_mode="exact"))[4:230, :, :3]
+    assert (sky_shown != palette[0]).any(2).mean() < 0.002
+
+
+def test_a_pale_cloud_does_not_borrow_a_bright_colour_for_its_lightness():
+    image, palette = landscape((205, 215, 180), (160, 160, 135), [(215, 235, 60), (100, 50, 30), (70, 90, 110)])
+    cloud_shown = shown(ks.quantize(image, palette=palette, palette_mode="exact"))[4:230, :, :3]
+    assert (cloud_shown == palette[1]).all(2).mean() < 0.01
+
+
 @pytest.mark.parametrize("side", [96, 480])
 def test_small_features_are_not_smeared_away(side):
     image = photo(side, side) // 2 + 110

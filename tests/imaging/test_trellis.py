@@ -65,7 +65,8 @@ def plain_search(source, nearest, above, span, points, choices):
                 cost = before.cost + before.next_price
                 next_price = before.next_price * (PRICES.repeat_decay if name[0] == "run" else 1)
             error = source[x] - points[entry] + CARRY * before.error
-            speck = max((source[x] - points[entry]) ** 2 @ [1, 2.5, 2.5, 0] - 0.08**2, 0)
+            standing_out = (source[x] - points[entry]) ** 2 @ [1, 2.5, 2.5, 0]
+            speck = max(standing_out - 0.08**2, 0) + 7 * max(standing_out - 0.16**2, 0)
             cost += WEIGHT * (error @ error + SPECK_SHARE * speck)
             is_allowed = entry < choices.entries.opaque or source[x, 3] != 0
             if is_allowed:

@@ -34,6 +34,8 @@ from kmeans_studio.native.simd import (
 # Each pixel waits on the one before, so a row is cut into parts that take turns to keep the processor busy.
 PARTS = 4
 _SPECK_DISTANCE = 0.08  # in Oklab
+_GLARING_DISTANCE = 0.16  # a dot this far out, such as leaf green in a sky, is worse than a flat patch
+_GLARE = 7.0  # how much faster a speck's cost rises from there on
 _SPECK_TINT = 2.5  # colour counts for little in fine grain, but a lone dot shows all of it
 _BOUNDS = PARTS + 1
 _PATHS = PARTS * MOST_STATES
@@ -126,11 +128,11 @@ def _find_sources(history: History, y: int, sources: np.ndarray) -> None:
 @inline
 def _speck(shown: _Shown, source: np.ndarray) -> Vector:
     """By how much each entry's squared distance from the pixel itself passes what blends in as grain."""
-    squared = full(GROUP, -(_SPECK_DISTANCE**2), np.float32)
+    squared = full(GROUP, -0.0, np.float32)
     for channel in range(_ALPHA):
         gap = source[channel] - load(shown.colours, shown.place + channel * shown.stride, GROUP)
         squared += gap * gap * (_SPECK_TINT if channel else 1)
-    return maximum(squared, 0)
+    return maximum(squared - _SPECK_DISTANCE**2, 0) + maximum(squared - _GLARING_DISTANCE**2, 0) * _GLARE
 
 
 @inline

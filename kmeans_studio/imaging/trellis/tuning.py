@@ -17,6 +17,9 @@ _SPARSE_PROBES = 2**16  # to find those among clear pixels
 _UNSEEN = 0.003  # a typical error this small is not worth more bits, however exact the rest of the picture is
 _USUAL_ERROR = 0.015  # that of a photo in about 100 colours
 _MOST_FINENESS = 1.15
+# The scales of the colour axes where entries are far apart. With less, a pale cloud takes a hat's yellow.
+_SPARSE_RED_GREEN = 0.75
+_SPARSE_YELLOW_BLUE = 1.2
 
 
 class Tuning(NamedTuple):
@@ -143,6 +146,11 @@ class Misfit(NamedTuple):
         return float(np.clip(max(small, foreign), 0, 1))
 
     @property
+    def sparseness(self) -> float:
+        """From 0, for most photos in 16 colours or more, to 1 for a colourful one in 8."""
+        return float(np.clip((self.typical_error - 0.035) / 0.015, 0, 1))
+
+    @property
     def is_coarse(self) -> bool:
         return self.coarseness >= 0.5
 
@@ -195,9 +203,15 @@ def tuning_for(misfit: Misfit, pixels: int, is_drawn: bool, thrift: float) -> Tu
     highest_price = FEWEST_BYTES.bit_price * fineness * (0.4 + 0.6 * size)
     fewest_bytes = FEWEST_BYTES._replace(bit_price=max(highest_price, best_look.bit_price))
 
-    best_look = _blend(best_look, COARSE, misfit.coarseness)
-    fewest_bytes = _blend(fewest_bytes, COARSE, 0.9 * misfit.coarseness)
+    best_look = _blend(_minding_hue(best_look, misfit), COARSE, misfit.coarseness)
+    fewest_bytes = _blend(_minding_hue(fewest_bytes, misfit), COARSE, 0.9 * misfit.coarseness)
     return _blend(best_look, fewest_bytes, thrift)
+
+
+def _minding_hue(tuning: Tuning, misfit: Misfit) -> Tuning:
+    """The eye forgives a wrong hue in fine grain, but a sparse palette spreads it over whole areas."""
+    careful = tuning._replace(red_green=_SPARSE_RED_GREEN, yellow_blue=_SPARSE_YELLOW_BLUE)
+    return _blend(tuning, careful, misfit.sparseness)
 
 
 def _blend(start: Tuning, end: Tuning, share: float) -> Tuning:
