@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kmeans_studio.imaging.colour import coordinates, make_space
+from kmeans_studio.native.compiling import frozen, kernel
+from kmeans_studio.native.scalars import float32
 from kmeans_studio.srgb import TO_OPPONENTS
 
 VIEWS = 8
@@ -115,9 +117,27 @@ def wide_blur(plane: np.ndarray) -> np.ndarray:
 
 def _blur(plane: np.ndarray, step: int) -> np.ndarray:
     """Weights of 1, 2 and 1 down and across, `step` pixels apart."""
-    padded = np.pad(plane, step, "edge")
-    down = padded[: -2 * step] + 2 * padded[step:-step] + padded[2 * step :]
-    return (down[:, : -2 * step] + 2 * down[:, step:-step] + down[:, 2 * step :]) * (1 / 16)
+    blurred = np.empty(plane.shape, np.float32)
+    line = np.empty(plane.shape[1] + 2 * step, np.float32)
+    _blur_rows(frozen(np.ascontiguousarray(plane, np.float32)), step, line, blurred)
+    return blurred
+
+
+@kernel
+def _blur_rows(plane: np.ndarray, step: int, line: np.ndarray, blurred: np.ndarray) -> None:
+    """`line` is to work in: one row, with its ends repeated for `step` columns."""
+    height, width = plane.shape
+    middle = line[step:]
+    right = line[2 * step :]
+    for y in range(height):
+        above = plane[max(y - step, 0)]
+        below = plane[min(y + step, height - 1)]
+        for x in range(width):
+            middle[x] = above[x] + float32(2) * plane[y, x] + below[x]
+        line[:step] = middle[0]
+        middle[width:] = middle[width - 1]
+        for x in range(width):
+            blurred[y, x] = (line[x] + float32(2) * middle[x] + right[x]) * float32(1 / 16)
 
 
 def _least_nearby(plane: np.ndarray, step: int) -> np.ndarray:

@@ -24,6 +24,8 @@ _FAR_AWAY = 100.0  # from any colour
 # A rectangle is searched in bands, on all cores. Each starts a new dictionary, so it must have work enough for one.
 _BAND_FREE_PIXELS = ((0.004, 0.045), (22_000, 90_000))  # (code worths, pixels)
 _BAND_AREA = 2**20
+# Where little error is allowed, half a band still fills a dictionary, so a small film can use two cores.
+_WORK_FOR_A_CUT = ((0.006, 0.012), (0.9, 2))  # (code worths, bands of work)
 _WORTH_A_SECOND_SEARCH = 0.5  # the share of a rectangle that the pixels which did change may fill
 
 
@@ -171,6 +173,8 @@ def _bands(free: np.ndarray, code_worth: float) -> list[tuple[int, int]]:
     """Ranges of rows with about equal work. They depend on the picture alone, not on the number of threads."""
     band_pixels = np.interp(code_worth, *_BAND_FREE_PIXELS)
     work = (np.count_nonzero(free, axis=1) / band_pixels + free.shape[1] / _BAND_AREA).cumsum()
-    count = 1 << (max(1, int(work[-1])).bit_length() - 1)
+    if work[-1] < np.interp(code_worth, *_WORK_FOR_A_CUT):
+        return [(0, len(free))]
+    count = 1 << (max(2, int(work[-1])).bit_length() - 1)
     cuts = work.searchsorted(work[-1] * np.arange(1, count) / count)
     return list(pairwise(np.unique([0, *cuts, len(free)]).tolist()))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kmeans_studio.animation.eye import CHANNELS, TEXTURES, VIEWS, make_eye
+from kmeans_studio.animation.eye import CHANNELS, TEXTURES, VIEWS, make_eye, wide_blur
 from kmeans_studio.animation.outlook import look_ahead
 from kmeans_studio.animation.search import NEIGHBOURS, Paints, Pixels, search
 from kmeans_studio.formats.images.writing.indexed import whole_box
@@ -12,6 +12,7 @@ from kmeans_studio.formats.images.writing.lzw import NONE, code_limit
 def painting() -> None:
     frames = np.zeros((2, 1, 1), np.uint32)
     look_ahead(frames, 0, whole_box(frames[0]), 1.0)
+    wide_blur(np.zeros((1, 1), np.float32))
     pixels = Pixels(
         target=np.zeros((CHANNELS, 1), np.float32),
         weights=np.ones((TEXTURES, 1), np.float32),

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
-from kmeans_studio.animation.eye import CHANNELS, TEXTURES, channels_of, make_eye
+from kmeans_studio.animation.eye import CHANNELS, TEXTURES, channels_of, make_eye, wide_blur
 from kmeans_studio.animation.outlook import look_ahead
 from kmeans_studio.animation.search import Paints, Pixels, search
 from kmeans_studio.formats.images.writing.indexed import whole_box
@@ -117,3 +118,12 @@ def test_the_outlook_is_a_mean_weighted_by_the_chance_of_staying():
     assert outlook.life == pytest.approx(chances.sum(0), rel=1e-4)
     mean = now + (chances[..., None] * steps).sum(0) / chances.sum(0)[..., None]
     assert np.abs(unpack(outlook.target)[..., :3] - mean).max() < 0.501
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (3, 2), (20, 37)])
+def test_the_wide_blur_repeats_the_edges(shape):
+    plane = np.random.default_rng(0).random(shape, np.float32)
+    expected = plane
+    for taps in (np.array([1, 2, 1]), np.array([1, 0, 2, 0, 1])):
+        expected = ndimage.correlate(expected, np.outer(taps, taps) / 16, mode="nearest")
+    np.testing.assert_allclose(wide_blur(plane), expected, rtol=1e-5)

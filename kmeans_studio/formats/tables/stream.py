@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from kmeans_studio.errors import FileError
-from kmeans_studio.formats.tables.ahead import map_ahead
 from kmeans_studio.formats.tables.columns import NamedColumns, all_numbers, join_fields, judge_columns
 from kmeans_studio.formats.tables.doubts import reading_table
 from kmeans_studio.formats.tables.export import Labelled, export_labelled
@@ -19,6 +18,7 @@ from kmeans_studio.formats.tables.opening import open_source
 from kmeans_studio.formats.tables.source import Source
 from kmeans_studio.formats.tables.table import table_of_blocks
 from kmeans_studio.jobs import Job, Progress
+from kmeans_studio.native.ahead import map_ahead
 from kmeans_studio.settings.reading import AUTOMATIC, TableOptions
 
 if TYPE_CHECKING:

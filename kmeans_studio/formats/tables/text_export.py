@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from kmeans_studio.formats.atomic import atomic_open
 from kmeans_studio.formats.tables import arrow
-from kmeans_studio.formats.tables.ahead import map_ahead
 from kmeans_studio.formats.tables.cells import PLAIN_NUMBER, is_text
 from kmeans_studio.formats.tables.export import Labelled
 from kmeans_studio.jobs import Job, Progress
+from kmeans_studio.native.ahead import map_ahead
 
 
 def _neutralised(cells: pa.Array) -> pa.Array:

@@ -21,7 +21,6 @@ from pyarrow import csv
 
 from kmeans_studio.formats.file_kinds import ContentError, looks_binary, quoted
 from kmeans_studio.formats.tables import arrow
-from kmeans_studio.formats.tables.ahead import map_ahead
 from kmeans_studio.formats.tables.asides import setting_aside
 from kmeans_studio.formats.tables.blocks import Block, block_bytes, columns_of
 from kmeans_studio.formats.tables.cells import readings
@@ -35,6 +34,7 @@ from kmeans_studio.formats.tables.splitting import (
     split_rows,
     try_separator,
 )
+from kmeans_studio.native.ahead import map_ahead
 from kmeans_studio.settings.reading import SPACES, TableOptions
 
 _MAX_LINE = 1 << 22

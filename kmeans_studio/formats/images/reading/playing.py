@@ -5,6 +5,7 @@ carries a frame's disposal over to the next, and blends the alpha of an indexed 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from PIL import Image
 
 from kmeans_studio.formats.images.reading.pixels import OPAQUE, words
 from kmeans_studio.formats.images.reading.raster import Raster, Request
+from kmeans_studio.native.ahead import map_ahead
 
 
 class Disposal(Enum):
@@ -34,11 +36,11 @@ class Layer(NamedTuple):
 
 def play(layers: Sequence[Layer], width: int, height: int, request: Request) -> Raster:
     tables: list[np.ndarray | None] = []
+    stills = map_ahead(lambda layer: layer.decode(), layers)
 
     def canvases() -> Iterator[tuple[np.ndarray, float]]:
         canvas = np.zeros((height, width, 4), np.uint8)
-        for layer in layers:
-            still = layer.decode()
+        for layer, still in zip(layers, stills, strict=True):
             pixels = still.frames[0, : max(0, height - layer.top), : max(0, width - layer.left)]
             area = canvas[layer.top :, layer.left :][: pixels.shape[0], : pixels.shape[1]]
             before = area.copy() if layer.disposal is Disposal.RESTORE else 0
@@ -48,7 +50,8 @@ def play(layers: Sequence[Layer], width: int, height: int, request: Request) -> 
             if layer.disposal is not Disposal.KEEP:
                 area[...] = before
 
-    raster = request.collect(canvases(), len(layers), width, height)
+    with closing(stills):
+        raster = request.collect(canvases(), len(layers), width, height)
     raster.table = _shared_table(tables, raster.frames)
     return raster
 
