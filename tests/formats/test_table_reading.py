@@ -315,3 +315,21 @@ def test_a_first_line_of_counts_is_not_a_point():
     table = read_table(b"3 2\n1.5 2.5\n3.5 4.5\n5.5 6.5\n")
     assert (np.isnan(points(table)[0]).all(), "counts the rows" in table.notices[0]) == (True, True)
     assert points(read_table(b"3 2\n1 2\n3 4\n5 6\n"))[0].tolist() == [3, 2]
+
+
+@pytest.mark.parametrize(
+    ("counts", "row", "is_skipped"),
+    [("25", "{}.5", True), ("25 2", "{} 7", True), ("25", "{}", False), ("4", "{}.5", False)],
+)
+def test_counts_above_one_column_or_whole_numbers_need_many_rows(counts, row, is_skipped):
+    rows = [row.format(number * 7 % 30) for number in range(int(counts.split()[0]))]
+    table = read_table("\n".join([counts, *rows]).encode())
+    assert np.isnan(points(table)[:, 0]).tolist() == [is_skipped] + [False] * len(rows)
+
+
+def test_bare_pairs_that_could_be_decimals_get_a_notice():
+    [notice] = read_table(b"1,5\n2,3\n3,9\n").notices
+    assert "'1,5' on line 1 was read as two numbers" in notice
+    assert not read_table(b"1,5\n2,3\n3,9\n", TableOptions(separator=",")).notices
+    for settled in (b"x,y\n1,5\n2,3\n", b"1,5\n2,-3\n", b"1, 5\n2, 3\n", b"1,5.5\n2,3\n", b"1,5,1\n2,3,7\n"):
+        assert not read_table(settled).notices

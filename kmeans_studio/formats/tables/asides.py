@@ -18,6 +18,7 @@ _ROUNDING = 0.001  # published parts need not add up to the last digit
 # How many numbers a sum must have if it is not to be chance.
 _PARTS_WITH_HINT = 2
 _PARTS_WITHOUT_HINT = 5
+_ROWS_FOR_SURE_COUNTS = 20
 
 _IS_TOTAL = "totals are not data"
 _IS_SUM = "it is the sum of the other rows"
@@ -82,12 +83,16 @@ def _mark_column_numbers(block: Block) -> None:
 
 
 def _mark_counts(block: Block) -> None:
-    """Programs' input files often start with their shape. Among whole numbers, that could as well be a point."""
-    shape = [len(block) - 1, block.layout.width]
-    if block.layout.width == 2 and [cell.strip() for cell in block.row(0)] == list(map(str, shape)):
-        has_fractions = [np.any(values > np.floor(values)) for values in map(block.numbers, range(2))]
-        if all(has_fractions) and block.layout.header is None:
-            block.set_aside[0] = _IS_COUNT
+    """Programs' input files often start with their shape. Above a few rows, that could as well be a point."""
+    width = block.layout.width
+    shape = [str(len(block) - 1), str(width)][:width]
+    if block.layout.header is not None or [cell.strip() for cell in block.row(0)] != shape:
+        return
+    has_fractions = all(np.any(values > np.floor(values)) for values in map(block.numbers, range(width)))
+    is_long = len(block) > _ROWS_FOR_SURE_COUNTS
+    # One number that agrees is weaker evidence than two.
+    if (has_fractions and is_long) if width == 1 else (has_fractions or is_long):
+        block.set_aside[0] = _IS_COUNT
 
 
 def _mark_final_totals(block: Block) -> None:

@@ -45,6 +45,7 @@ _NOT_TEXT = (
     "if it is UTF-16 without a byte-order mark, give utf-16-le or utf-16-be as the encoding"
 )
 _EXCEL_SEPARATOR = re.compile(r'(?i)"?sep=([^"\r\n])"?[,;\s]*')
+_PAIR_OR_DECIMAL = re.compile(r"-?\d+,\d+")
 _OUTPUT_MARK = re.compile(r"(?m)^(##|#>)( |(?=\r?$))")  # R Markdown puts one before each line that R prints
 
 
@@ -166,10 +167,16 @@ class TextSource(Source):
         # R quotes or indents its header. Between commas or spaces, a bare one that is too short may be something else.
         is_as_r_writes = bool(lines) and (lines[0][0] in '" ' or self.separator == "\t")
         layout = find_layout(rows, self.separator, self._options, expect_row_names=is_as_r_writes and _are_names(rows))
-        if self._options.encoding or self.encoding.startswith("utf"):
-            return layout
-        notice = f"The text was read as {self.encoding}; give its encoding if names look wrong."
-        return replace(layout, notices=(*layout.notices, notice))
+        notices = list(layout.notices)
+        chose_commas = self.separator == "," and not separator
+        if chose_commas and all(_PAIR_OR_DECIMAL.fullmatch(line.strip()) for line in lines if line.strip()):
+            notices.append(
+                f"{quoted(','.join(rows[0].cells))} on line {rows[0].line} was read as two numbers; "
+                "if it is one, give a comma as the decimal mark."
+            )
+        if not (self._options.encoding or self.encoding.startswith("utf")):
+            notices.append(f"The text was read as {self.encoding}; give its encoding if names look wrong.")
+        return replace(layout, notices=tuple(notices))
 
     def raw_rows(self, count: int) -> list[Row]:
         with self._open(1) as (file, _):
