@@ -119,6 +119,15 @@ def test_runs_into_the_inputs_own_folder_do_not_multiply(tmp_path, caplog):
     assert "and 1 more" in caplog.text
 
 
+def test_a_folder_s_other_files_are_named(tmp_path, caplog):
+    (tmp_path / "in" / "trip").mkdir(parents=True)
+    saved(photo(), tmp_path / "in" / "a.jpg")
+    for name in ("Thumbs.db", ".DS_Store", "desktop.ini", "raw.CR3", "trip/clip.mov"):
+        (tmp_path / "in" / name).write_bytes(b"other")
+    assert len(ks.compress_files(tmp_path / "in", output=tmp_path / "out")) == 1
+    assert caplog.messages == ["Left out raw.CR3 and 1 more: not a kind of image that can be read."]
+
+
 @pytest.mark.skipif(os.name == "nt", reason="links need privileges")
 def test_an_output_that_links_to_its_source_is_not_written_through(tmp_path):
     before = saved(photo(), tmp_path / "a.png").read_bytes()
