@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QDoubleSpinBox, QMenu, QSpinBox, QWidget
 
 from kmeans_studio.gui.theme import icon as make_icon
-from kmeans_studio.gui.widgets import as_tip, set_quietly
+from kmeans_studio.gui.widgets import as_tip, set_quietly, show_text_again, text_being_typed
 
 Key = QKeySequence.StandardKey
 SEPARATOR = None
@@ -27,8 +27,8 @@ def action(
     checkable: bool = False,
     on_screen: bool = False,
 ) -> QAction:
-    """`short` is its text on a button. An action `on_screen` acts on what is shown, so a number that is typed but
-    not yet entered is dropped; any other counts that number first."""
+    """`short` is its text on a button. An action `on_screen` acts on what is shown, so a value that is typed but
+    not yet entered is dropped; any other counts that value first."""
     made = QAction(text, parent, objectName=name, checkable=checkable)
     made.setShortcuts(QKeySequence.listFromString(keys) if isinstance(keys, str) else QKeySequence.keyBindings(keys))
     made.setIconText(short or text.replace("&", "").rstrip("…"))
@@ -67,11 +67,15 @@ def refill(target: QMenu, items: Iterable[MenuItem]) -> None:
 
 
 def finish_typing() -> None:
-    """A number that was typed but not entered counts, for an export above all."""
+    """A value that was typed but not entered counts, for an export above all."""
     if isinstance(box := QApplication.focusWidget(), QAbstractSpinBox):
         box.interpretText()
+    elif edit := text_being_typed():
+        edit.editingFinished.emit()
 
 
 def _drop_typing() -> None:
     if isinstance(box := QApplication.focusWidget(), QSpinBox | QDoubleSpinBox):
         set_quietly(box, box.value())
+    elif edit := text_being_typed():
+        show_text_again(edit)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QFont, QImage, QKeyEvent, QPainter, QPaintEve
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
+    QApplication,
     QBoxLayout,
     QComboBox,
     QDoubleSpinBox,
@@ -31,6 +32,7 @@ W = TypeVar("W", bound=QWidget)
 GAP = 6
 ICON_SIZE = QSize(21, 17)  # wider than it is drawn, which parts it from the text
 STRETCH = None
+_SHOWN = "shown"
 _FOR_TEXT = (Qt.Key.Key_A, Qt.Key.Key_C, Qt.Key.Key_V, Qt.Key.Key_X)
 Item = QWidget | tuple[QWidget, int] | None  # a widget, one with its stretch, or STRETCH
 
@@ -177,8 +179,22 @@ def set_quietly(control: QWidget, value: object) -> None:
 
 def show_text(edit: QLineEdit, text: str) -> None:
     """Show a value, unless another is being typed. Setting the same text again would lose the caret."""
+    edit.setProperty(_SHOWN, text)
     if not edit.isModified() and edit.text() != text:
         edit.setText(text)
+
+
+def text_being_typed() -> QLineEdit | None:
+    """The box in focus, if it shows a value through `show_text` and another has been typed but not entered."""
+    focus = QApplication.focusWidget()
+    edit = focus.lineEdit() if isinstance(focus, QComboBox) else focus
+    if isinstance(edit, QLineEdit) and edit.isModified() and edit.property(_SHOWN) is not None:
+        return edit
+    return None
+
+
+def show_text_again(edit: QLineEdit) -> None:
+    edit.setText(edit.property(_SHOWN))
 
 
 def as_image(pixels: np.ndarray, table: np.ndarray | None = None) -> QImage:

@@ -157,6 +157,22 @@ def test_an_animation_is_trimmed_and_slowed(user, tmp_path):
     assert Image.open(tmp_path / "out.gif").n_frames == 2
 
 
+def test_text_that_is_not_entered_is_dropped_by_escape_and_counts_for_an_export(user, tmp_path):
+    user.drop(animation(tmp_path / "a.gif", frames=5))
+    trim = user.images.picture.player.trim
+    user.type(trim, "2-4")
+    QTest.keyClicks(trim, "00")
+    user.do("cancel")
+    assert trim.text() == str(user.work.settings.trim) == "2-4"
+
+    size_box = user.images.form.size_box
+    size_box.setFocus()
+    size_box.lineEdit().selectAll()
+    QTest.keyClicks(size_box, "10")
+    user.do("export_image", tmp_path / "out")
+    assert Image.open(tmp_path / "out.gif").width == 10
+
+
 def test_a_click_shows_the_real_compressed_file_and_export_saves_it(user, tmp_path):
     user.drop(source := saved(photo(320, 240), tmp_path / "a.jpg", quality=80))
     user.set_k(256)

@@ -15,6 +15,8 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import (
     QColor,
+    QFont,
+    QFontMetrics,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -33,6 +35,7 @@ from kmeans_studio.pipeline.preview.scenes import Swatch
 
 Index = QModelIndex | QPersistentModelIndex
 Move = QAbstractItemView.CursorAction
+_LABEL_SCALES = (0.9, 0.8)
 _MOST_IN_ORDER = 64  # more than this are grouped by hue, unless their order was chosen
 
 
@@ -180,11 +183,11 @@ class PaletteView(QAbstractItemView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
-            painter.setFont(scaled_font(self, 0.9))
-            least_for_text = painter.fontMetrics().size(0, "#bbbbbb") + QSize(3, 3)
+            font = self._label_font()
             for swatch, cell in zip(self.swatches, self._cells, strict=True):
                 self._paint_swatch(painter, swatch, cell)
-                if cell.width() > least_for_text.width() and cell.height() >= least_for_text.height():
+                if font is not None:
+                    painter.setFont(font)
                     self._paint_label(painter, swatch, cell)
             self._round_corners(painter)
             for number in self.selected:
@@ -195,6 +198,15 @@ class PaletteView(QAbstractItemView):
                 cell = self._cells[self._target]
                 x = cell.right() - 3 if self._target > self._lifted else cell.left()
                 painter.fillRect(QRect(x, cell.top(), 4, cell.height()), self.palette().color(Role.Highlight))
+
+    def _label_font(self) -> QFont | None:
+        """The largest in which every swatch has room for its hex, so that all have a label or none does."""
+        for scale in _LABEL_SCALES:
+            font = scaled_font(self, scale)
+            needed = QFontMetrics(font).size(0, "#bbbbbb") + QSize(4, 3)
+            if all(cell.width() >= needed.width() and cell.height() >= needed.height() for cell in self._cells):
+                return font
+        return None
 
     def _paint_swatch(self, painter: QPainter, swatch: Swatch, cell: QRect) -> None:
         colour = QColor(*swatch.colour)
