@@ -15,6 +15,7 @@ ROOT = Path(__file__).parents[1]
 CORPUS = Path(os.environ.get("KMEANS_STUDIO_CORPUS", ROOT.parent / "shared" / "corpus"))
 WALLPAPERS = Path("/usr/share/backgrounds/mate")  # Debian's mate-backgrounds
 LARGE_PHOTO = WALLPAPERS / "abstract" / "Elephants_5640x3172.jpg"
+PEERS_PYTHON = os.environ.get("KMEANS_STUDIO_PEERS", sys.executable)  # for peers that this Python cannot install
 STUDIO = [sys.executable, "-m", "kmeans_studio"]
 
 

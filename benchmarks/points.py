@@ -1,7 +1,6 @@
 """The estimators against scikit-learn, its Intel extension and faiss; and how often automatic K is right."""
 
 import json
-import os
 import sys
 import time
 from functools import partial
@@ -12,7 +11,7 @@ from sklearn import cluster
 
 import kmeans_studio as ks
 from benchmarks import point_sets, same_start
-from benchmarks.common import CORPUS, fastest, geometric_mean, run_process, table
+from benchmarks.common import CORPUS, PEERS_PYTHON, fastest, geometric_mean, run_process, table
 from kmeans_studio.native.simd import REGISTER_LANES
 
 SETS = ("s1", "s2", "s3", "s4", "a1", "a2", "a3", "unbalance", "dim32", "birch1", "birch2")
@@ -23,7 +22,6 @@ PEERS = {
     "intel": "scikit-learn-intelex {}",
     "faiss": "faiss {}",
 }
-PEERS_PYTHON = os.environ.get("KMEANS_STUDIO_PEERS", sys.executable)
 UNSEEN_SEEDS = range(1000, 1060)  # automatic K was tuned on seeds under 100
 
 

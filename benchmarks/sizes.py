@@ -1,17 +1,25 @@
 """Bytes at equal perceived quality, against pngquant alone and followed by oxipng."""
 
+import subprocess
 from functools import cache
-from importlib.metadata import version
 
 import numpy as np
-import oxipng
 
 import kmeans_studio as ks
-from benchmarks.common import CORPUS, geometric_mean, table
+from benchmarks.common import CORPUS, PEERS_PYTHON, geometric_mean, table
 from benchmarks.look import held_out_photos, pngquant, pngquant_version, source_file
 from benchmarks.scores import byte_ratio, pixels_of, ssimulacra
 
 KS = (16, 32, 64, 128, 256)
+_OXIPNG_BYTES = """
+import oxipng, sys
+print(len(oxipng.optimize_from_memory(sys.stdin.buffer.read(), strip=oxipng.StripChunks.safe())))
+"""
+_OXIPNG_VERSION = "from importlib.metadata import version; print(version('pyoxipng'))"
+
+
+def _printed_by_peer(code, data=b""):
+    return subprocess.check_output([PEERS_PYTHON, "-c", code], input=data).decode().strip()
 
 
 @cache
@@ -23,7 +31,7 @@ def _peer_curves(source):
         data = pngquant(source, k)
         score = ssimulacra(source, data)
         alone.append((len(data), score))
-        optimised.append((len(oxipng.optimize_from_memory(data, strip=oxipng.StripChunks.safe())), score))
+        optimised.append((int(_printed_by_peer(_OXIPNG_BYTES, data)), score))
     return np.array(alone), np.array(optimised)
 
 
@@ -67,7 +75,7 @@ def against_pngquant():
         "Mode",
         f"Bytes at equal score, over pngquant {pngquant_version()}",
         "Worst image",
-        f"Over pngquant then oxipng {version('pyoxipng')}",
+        f"Over pngquant then oxipng {_printed_by_peer(_OXIPNG_VERSION)}",
         "At equal K: bytes, score",
     ]
     return table(header, rows)
