@@ -65,7 +65,8 @@ def install_system_packages() -> None:
         return
     print(f"Installing what Qt needs: {' '.join(missing.values())}", file=sys.stderr)
     subprocess.run([*apt, "update", "-qq"], check=False)  # one stale source should not stop the install
-    subprocess.run([*apt, "install", "-y", "-qq", "--no-install-recommends", *missing.values()], check=True)
+    patience = ["-o", "DPkg::Lock::Timeout=300"]  # the system may be installing its own updates
+    subprocess.run([*apt, *patience, "install", "-y", "-qq", "--no-install-recommends", *missing.values()], check=True)
 
 
 def make_environment() -> None:
