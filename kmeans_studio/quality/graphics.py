@@ -54,7 +54,7 @@ class Graphics:
         lettering_share = lettering.sum() / max(1, contrasted.sum())
 
         own_colours = [colour for colour in colours[sharp] if _as_colour(colour) not in _COLOURS_OF_PHOTOS]
-        own_share = np.isin(cells, own_colours).sum() / max(1, np.count_nonzero(cells))
+        own_share = np.isin(cells, own_colours).sum() / max(1, int(np.count_nonzero(cells)))
         has_own_colours = own_share > (_OWN_SHARE_IF_COARSE if coarse else 0)
         self.is_drawn = bool(has_own_colours or lettering_share >= _LETTERING_OF_A_DRAWING)
         if self.is_drawn:
