@@ -35,6 +35,7 @@ from kmeans_studio.project.image import ImageProject
 from kmeans_studio.settings.compress import CompressSettings
 from kmeans_studio.settings.fit import FitSettings
 from kmeans_studio.settings.image import Settings
+from kmeans_studio.settings.limits import MAX_COLOURS
 
 if TYPE_CHECKING:
     from kmeans_studio.pipeline.compress.compressed import Compressed
@@ -58,7 +59,7 @@ class ImagePreview:
         self._shared = shared
         self._quantizer = Quantizer(source)
         self._run = Stage(Quantizer.run, keep=2)  # so that Cancel and Undo are at once
-        self._draft_fit = Stage(find_colours)
+        self._draft_fit = Stage(find_colours, keep=MAX_COLOURS)  # a drag goes over the same K again and again
         self._compress = Stage(_compress, keep=12)
         self._decode = Stage(_decode)
         self._walk = Stage(_walk)
